@@ -1,0 +1,20 @@
+//! Keeps other programs' text from driving the terminal.
+
+use std::borrow::Cow;
+
+/// `text` on one line, with each character that a terminal would obey written as an escape.
+pub fn inert(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_active) {
+        return text.into();
+    }
+    let mut shown = String::with_capacity(text.len() + 16);
+    for c in text.chars() {
+        if is_active(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
+    }
+    shown.into()
+}
+
+/// Control characters, line separators, and the marks that reorder text.
+pub fn is_active(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}

@@ -1,0 +1,10 @@
+//! Descriptor files, through which a host finds a provider.
+
+mod descriptor;
+mod folder;
+mod registration;
+
+pub(crate) use descriptor::random_hex;
+pub use descriptor::{Descriptor, Principal, Token, check_app_id};
+pub use folder::{check_private, folder};
+pub(crate) use registration::Registration;

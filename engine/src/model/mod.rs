@@ -1,0 +1,24 @@
+//! Plain data: what an app gives the engine, and what it gets back.
+
+mod app;
+mod content;
+mod element;
+mod error;
+mod geometry;
+mod limits;
+pub mod protocol;
+mod publication;
+mod report;
+
+pub use app::App;
+pub(crate) use content::Block;
+pub use content::{Annotations, Audience, Content, Link, Resource};
+pub use element::{Element, Role, is_valid_id};
+pub use error::Error;
+pub use geometry::{Edge, Frame, Location, Placement, Presence, Rect};
+pub use limits::{Limit, Limits};
+pub use publication::{Caption, Publication};
+pub use report::{Repair, RepairKind, Report};
+
+/// A JSON object.
+pub(crate) type Object = serde_json::Map<String, serde_json::Value>;

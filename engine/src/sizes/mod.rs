@@ -1,0 +1,1 @@
+//! Content-free size figures, and generated trees of known shapes.

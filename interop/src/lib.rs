@@ -1,0 +1,1 @@
+//! Drives a provider with real MCP clients.
