@@ -1,0 +1,155 @@
+use std::collections::HashSet;
+use std::fmt;
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::Value;
+
+use super::{Error, reply};
+use crate::discovery::Descriptor;
+use crate::protocol::MAX_DISPLAY_CHARS;
+
+/// A `current` answer: its JSON text, and the few fields outside its tree. The tree is checked to
+/// be JSON, but is not built until [`walk`](Self::walk) is called.
+#[derive(Clone)]
+pub struct Answer {
+    json: String,
+    protocol: String,
+    instance: String,
+    display: Option<(String, Option<String>)>,
+    sensitive: bool,
+}
+
+#[derive(Deserialize)]
+struct Fields {
+    protocol: String,
+    instance: String,
+    #[serde(rename = "root")]
+    _root: Root,
+    #[serde(default)]
+    display: Value,
+    #[serde(default)]
+    sensitive: Value,
+}
+
+/// serde skips the other fields with no recursion and no copy.
+#[derive(Deserialize)]
+struct Root {
+    #[serde(rename = "id")]
+    _id: IgnoredAny,
+}
+
+impl Answer {
+    /// Reads an answer's JSON text. A malformed `display` or `sensitive` is read as absent, and
+    /// half of a surrogate pair as U+FFFD.
+    ///
+    /// # Errors
+    ///
+    /// It is not a JSON object with `protocol`, `instance` and `root`.
+    ///
+    /// ```
+    /// use ambient_engine::host::Answer;
+    ///
+    /// let json = r#"{"protocol":"0.2.4","instance":"i","root":{"id":"app"},"display":7}"#;
+    /// assert_eq!(Answer::parse(json.into())?.display(), None);
+    /// # Ok::<(), ambient_engine::host::Error>(())
+    /// ```
+    pub fn parse(mut json: String) -> Result<Self, Error> {
+        mend_surrogates(&mut json);
+        let form = "an object with `protocol`, `instance` and `root`";
+        let fields: Fields = reply::object(json.as_bytes(), "the answer", form)?;
+        Ok(Self {
+            json,
+            protocol: fields.protocol,
+            instance: fields.instance,
+            display: display_lines(&fields.display),
+            sensitive: fields.sensitive == true,
+        })
+    }
+
+    /// The answer's JSON text. It is the provider's own, so it may span lines, and its strings
+    /// may hold characters that a terminal would obey.
+    pub fn json(&self) -> &str {
+        &self.json
+    }
+
+    /// The protocol version that the answer declares.
+    pub fn protocol(&self) -> &str {
+        &self.protocol
+    }
+
+    /// The run of the provider that it came from.
+    pub fn instance(&self) -> &str {
+        &self.instance
+    }
+
+    /// The title and detail of `display`, each cut to 80 code points.
+    pub fn display(&self) -> Option<(&str, Option<&str>)> {
+        self.display.as_ref().map(|(title, detail)| (title.as_str(), detail.as_deref()))
+    }
+
+    /// Whether the provider asks for the user's consent.
+    pub fn is_sensitive(&self) -> bool {
+        self.sensitive
+    }
+}
+
+impl fmt::Debug for Answer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Answer").field("bytes", &self.json.len()).finish_non_exhaustive()
+    }
+}
+
+fn display_lines(display: &Value) -> Option<(String, Option<String>)> {
+    let line = |name: &str| {
+        let text = display[name].as_str().filter(|text| !text.is_empty())?;
+        Some(text.chars().take(MAX_DISPLAY_CHARS).collect())
+    };
+    Some((line("title")?, line("detail")))
+}
+
+/// JavaScript writes `\ud83d` for a string that was cut inside an emoji, and parsers refuse it.
+fn mend_surrogates(json: &mut String) {
+    let unit = |json: &str, at: usize| {
+        u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok()
+    };
+    let mut from = 0;
+    while let Some(found) = json.as_bytes().get(from..).and_then(|b| memchr::memchr(b'\\', b)) {
+        let at = from + found;
+        from = at + 2;
+        match unit(json, at) {
+            Some(0xd800..0xdc00) if matches!(unit(json, at + 6), Some(0xdc00..0xe000)) => {
+                from += 10
+            }
+            Some(0xd800..0xe000) => json.replace_range(at..at + 6, "\\ufffd"),
+            _ => {}
+        }
+    }
+}
+
+/// The apps whose sensitive answers the user has agreed to pass on. The default holds none. For a
+/// helper, it is its app's id that counts.
+///
+/// ```
+/// let consent: ambient_engine::host::Consent = ["org.example.mail"].into_iter().collect();
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Consent {
+    app_ids: HashSet<String>,
+}
+
+impl Consent {
+    pub(super) fn admit(&self, answer: Answer, from: &Descriptor) -> Result<Answer, Error> {
+        let app_id = from.subject_id();
+        if answer.sensitive && !self.app_ids.contains(app_id) {
+            return Err(Error::Sensitive(app_id.into()));
+        }
+        Ok(answer)
+    }
+}
+
+impl<T: Into<String>> FromIterator<T> for Consent {
+    fn from_iter<I: IntoIterator<Item = T>>(app_ids: I) -> Self {
+        Self { app_ids: app_ids.into_iter().map(Into::into).collect() }
+    }
+}

@@ -1,0 +1,102 @@
+//! From the bytes of a reply to what it says, with no I/O.
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use super::{Answer, Error};
+use crate::Location;
+use crate::discovery::Descriptor;
+
+/// MCP's code for an unknown resource, and the one that it had before 2026-07-28.
+const UNKNOWN_RESOURCE: [i64; 2] = [-32602, -32002];
+
+#[derive(Deserialize)]
+struct Reply {
+    result: Option<Read>,
+    error: Option<Failure>,
+}
+
+#[derive(Deserialize)]
+struct Read {
+    contents: [Contents; 1],
+}
+
+#[derive(Deserialize)]
+struct Contents {
+    text: String,
+}
+
+/// Its message is not kept, as it may quote an answer or the token.
+#[derive(Deserialize)]
+pub(super) struct Failure {
+    pub(super) code: i64,
+}
+
+/// Reads the reply to a read of `ambient://current` from the provider that `descriptor` describes.
+/// It does not ask for consent.
+///
+/// # Errors
+///
+/// The reply is a refusal or is malformed, or its answer's `instance` or `protocol` is not the
+/// descriptor's.
+pub fn parse_current(status: u16, body: &[u8], descriptor: &Descriptor) -> Result<Answer, Error> {
+    let answer = Answer::parse(resource(status, body)?)?;
+    if answer.instance() != descriptor.instance {
+        return Err(Error::Mismatch("instance"));
+    }
+    if answer.protocol() != descriptor.protocol {
+        return Err(Error::Mismatch("protocol"));
+    }
+    Ok(answer)
+}
+
+/// Reads the reply to a read of the location of `id`.
+///
+/// # Errors
+///
+/// The reply is a refusal, is malformed, or is about another id.
+pub fn parse_location(status: u16, body: &[u8], id: &str) -> Result<Location, Error> {
+    let text = resource(status, body).map_err(|error| match error {
+        Error::Refused(code) if UNKNOWN_RESOURCE.contains(&code) => Error::UnknownId,
+        other => other,
+    })?;
+    let location: Location = object(text.as_bytes(), "the answer", "a location")?;
+    if location.id != id {
+        return Err(Error::Malformed("the location is of another id".into()));
+    }
+    Ok(location)
+}
+
+fn resource(status: u16, body: &[u8]) -> Result<String, Error> {
+    if status != 200 {
+        return Err(refusal(status, body));
+    }
+    match object(body, "its body", "a JSON-RPC result with one text in `contents`")? {
+        Reply { error: Some(Failure { code }), .. } => Err(Error::Refused(code)),
+        Reply { result: Some(Read { contents: [Contents { text }] }), .. } => Ok(text),
+        Reply { .. } => Err(Error::Malformed("it has neither `result` nor `error`".into())),
+    }
+}
+
+/// What a reply that is not the one asked for amounts to.
+pub(super) fn refusal(status: u16, body: &[u8]) -> Error {
+    match serde_json::from_slice(body) {
+        Ok(Reply { error: Some(Failure { code }), .. }) if matches!(status, 200 | 400 | 404) => {
+            Error::Refused(code)
+        }
+        _ => Error::Status(status),
+    }
+}
+
+/// Reads a JSON object. The error gives only a position, as serde's own text quotes the input.
+pub(super) fn object<T: DeserializeOwned>(json: &[u8], what: &str, form: &str) -> Result<T, Error> {
+    let malformed = |form: &str| Error::Malformed(format!("{what} is not {form}"));
+    // serde would also take an array of the fields' values.
+    if !json.trim_ascii_start().starts_with(b"{") {
+        return Err(malformed("a JSON object"));
+    }
+    serde_json::from_slice(json).map_err(|error| match error.is_data() {
+        true => malformed(form),
+        false => malformed(&format!("JSON (line {}, column {})", error.line(), error.column())),
+    })
+}
