@@ -4,7 +4,7 @@ pub mod current;
 pub mod draw;
 pub mod list;
 pub mod locate;
-mod output;
+pub mod output;
 pub mod watch;
 
 use std::io;
