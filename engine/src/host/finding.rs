@@ -1,5 +1,6 @@
 use std::path::{Path, PathBuf};
 
+use super::record::FileName;
 use crate::discovery::Descriptor;
 
 /// One descriptor's file, with the verdict of each [`Check`] on it.
@@ -28,6 +29,21 @@ impl Finding {
     /// What the file holds, if it passed [`Check::Contents`], whatever else it failed.
     pub fn descriptor(&self) -> Option<&Descriptor> {
         self.descriptor.as_ref()
+    }
+
+    /// Whether `app` is the provider's id, its name in any case, or its pid. A helper also answers
+    /// to its app's id and pid.
+    pub fn answers_to(&self, app: &str) -> bool {
+        let is_pid = |pid: u32| app.parse() == Ok(pid);
+        let by_file_name = FileName::of(&self.path).is_some_and(|name| {
+            name.app_id == app || is_pid(name.app_pid) || name.helper.is_some_and(is_pid)
+        });
+        by_file_name
+            || self.descriptor().is_some_and(|descriptor| {
+                descriptor.app.id == app
+                    || descriptor.app.name.to_lowercase() == app.to_lowercase()
+                    || is_pid(descriptor.pid)
+            })
     }
 
     /// How one check came out.

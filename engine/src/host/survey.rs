@@ -23,8 +23,7 @@ pub fn scan(folder: &Path) -> Result<Vec<Finding>, Error> {
 
 /// Judges the descriptors that `app` names, usable or not, or all of them if it is `None`.
 ///
-/// `app` is an app's id, its name in any case, its pid, or a descriptor's path. A helper answers
-/// to its own id, name and pid, and to its app's id and pid.
+/// `app` is a descriptor's path, or a word that one [answers to](Finding::answers_to).
 ///
 /// # Errors
 ///
@@ -36,7 +35,7 @@ pub fn find(folder: &Path, app: Option<&str>) -> Result<Vec<Finding>, Error> {
     let paths = list(folder).map_err(|cause| Error::Folder(folder.into(), cause))?;
     let survey = Survey::new(folder, &paths);
     let read = paths.iter().map(|path| read(path));
-    let named = read.filter(|finding| app.is_none_or(|app| answers_to(finding, app)));
+    let named = read.filter(|finding| app.is_none_or(|app| finding.answers_to(app)));
     Ok(named.map(|finding| survey.complete(finding)).collect())
 }
 
@@ -55,19 +54,6 @@ fn as_path(folder: &Path, app: &str) -> Option<PathBuf> {
     let existing = [path.into(), folder.join(path)].into_iter();
     let mut existing = existing.filter(|path: &PathBuf| path.symlink_metadata().is_ok());
     existing.next().or_else(|| path.is_absolute().then(|| path.into()))
-}
-
-fn answers_to(finding: &Finding, app: &str) -> bool {
-    let is_pid = |pid: u32| app.parse() == Ok(pid);
-    let by_file_name = FileName::of(finding.path()).is_some_and(|name| {
-        name.app_id == app || is_pid(name.app_pid) || name.helper.is_some_and(is_pid)
-    });
-    by_file_name
-        || finding.descriptor().is_some_and(|descriptor| {
-            descriptor.app.id == app
-                || descriptor.app.name.to_lowercase() == app.to_lowercase()
-                || is_pid(descriptor.pid)
-        })
 }
 
 fn list(folder: &Path) -> io::Result<Vec<PathBuf>> {
