@@ -187,3 +187,102 @@ pub(super) fn shorten(text: &str) -> (&str, &'static str) {
         None => (text, ""),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::terminal::is_active;
+
+    fn drawn(root: impl ToString, display: Value, colour: bool) -> String {
+        let root = root.to_string();
+        let json =
+            format!(r#"{{"protocol":"0.2.4","instance":"i","root":{root},"display":{display}}}"#);
+        let mut out = Vec::new();
+        tree(&Answer::parse(json).unwrap(), &mut out, colour).unwrap();
+        String::from_utf8(out).unwrap()
+    }
+
+    fn text(text: &str) -> Value {
+        json!([{"type": "text", "text": text}])
+    }
+
+    fn editor(colour: bool) -> String {
+        let selection = text("thirty years\r\n\tor more");
+        let root = json!({"id": "app", "role": "Application", "title": "Editor", "children": [
+            {"id": "w", "role": "Window", "focused": true, "children": [
+                {"id": "a", "role": "Document", "url": "file:///a", "focused": true, "children": [
+                    {"id": "s", "role": "Text", "selected": true, "content": selection},
+                ]},
+                {"id": "b", "role": "Image", "subrole": "cover", "visible": false,
+                 "content": [{"type": "image", "data": "AA==", "mimeType": "image/png"}]},
+            ]},
+            {"id": "t", "role": "Text", "content": text("Saved"), "attributes": {"cut": true}},
+        ]});
+        drawn(root, json!({"title": "a", "detail": "2 lines"}), colour)
+    }
+
+    #[test]
+    fn focus_and_selection_show_without_colour() {
+        let expected = r#"
+   a · 2 lines
+   Application Editor #app
+>  ├ Window #w [focused]
+>  │ ├ Document <file:///a> #a [focused]
+ * │ │ └ Text #s [selected]
+ * │ │   ┆ thirty years
+ * │ │   ┆     or more
+   │ └ Image/cover #b [not visible]
+   │   ┆ (image/png)
+   └ Text "Saved" #t [cut]
+"#;
+        assert_eq!(editor(false), expected[1..]);
+    }
+
+    #[test]
+    fn colour_changes_no_text() {
+        let coloured = editor(true);
+        assert!(coloured.contains(&format!("{SELECTION} thirty years{SELECTION:#}")));
+        assert_eq!(anstream::adapter::strip_str(&coloured).to_string(), editor(false));
+    }
+
+    #[test]
+    fn no_field_drives_the_terminal_or_forges_a_mark() {
+        let bad = "\u{1b}]0;x\u{7}\u{9b}2J\r\u{202e}\n>* forged";
+        let root = json!({
+            "id": bad, "role": bad, "subrole": bad, "title": bad, "url": bad,
+            "attributes": {"via": bad},
+            "content": [
+                {"type": "text", "text": bad},
+                {"type": "audio", "mimeType": bad},
+                {"type": "resource", "resource": {"uri": bad}},
+            ],
+        });
+        let drawing = drawn(root, json!({"title": bad, "detail": bad}), false);
+        assert_eq!(drawing.matches(r"\u{1b}]0;x").count(), 10);
+        for line in drawing.split_terminator('\n') {
+            assert!(line.starts_with("   ") && !line.contains(is_active), "{line:?}");
+        }
+    }
+
+    #[test]
+    fn long_text_is_shortened_and_says_so() {
+        let lines = |count| {
+            drawn(json!({"id": "a", "content": text(&"x\n".repeat(count))}), json!(0), false)
+        };
+        assert!(!lines(MAX_LINES).contains('…'));
+        assert!(lines(MAX_LINES + 1).ends_with("… 1 more line\n"));
+        let title = |chars| drawn(json!({"id": "a", "title": "😀".repeat(chars)}), json!(0), false);
+        assert_eq!(title(100_000), title(MAX_LINE_CHARS).replace(" #a", "… #a"));
+    }
+
+    #[test]
+    fn indentation_stops_growing_with_depth() {
+        let root = r#"{"id":"a","children":["#.repeat(500) + &"]}".repeat(500);
+        let drawing = drawn(root, json!(0), false);
+        assert_eq!(drawing.lines().count(), 500);
+        assert!(drawing.ends_with("└ Group #a [depth 500]\n"));
+        assert!(drawing.lines().all(|line| line.chars().count() < 2 * MAX_INDENT + 30));
+    }
+}

@@ -56,7 +56,7 @@ impl fmt::Display for Error {
             Self::Status(401) => {
                 f.write_str("the provider refused its descriptor's token (HTTP 401)")
             }
-            Self::Status(status @ 300..400) => {
+            Self::Status(status @ 300..=399) => {
                 write!(
                     f,
                     "the provider sent a redirect (HTTP {status}), which a host never follows"

@@ -54,7 +54,7 @@ fn examine<T>(
     look: impl FnOnce(&sysinfo::Process) -> Option<T>,
 ) -> Option<T> {
     let pid = Pid::from_u32(pid);
-    let mut system = sysinfo::System::new();
+    let mut system = sysinfo::System::new().ok()?;
     system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, details);
     look(system.process(pid)?)
 }
