@@ -3,10 +3,12 @@
 mod bridge;
 mod check;
 mod demo;
+mod files;
 mod install;
 mod limits;
 mod read;
 mod serve;
+mod signals;
 mod terminal;
 
 use std::io::{self, Write};

@@ -3,6 +3,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
+use super::process::is_alive;
 use super::{Descriptor, folder};
 use crate::model::Error;
 
@@ -90,18 +91,4 @@ fn writer_of(path: &Path, ours: &Descriptor) -> Option<u32> {
 fn is_another_apps(path: &Path, ours: &Descriptor) -> bool {
     let theirs = || serde_json::from_slice::<Descriptor>(&fs::read(path).ok()?).ok();
     !path.is_file() || theirs().is_some_and(|theirs| theirs.app.id != ours.app.id)
-}
-
-#[cfg(unix)]
-fn is_alive(pid: u32) -> bool {
-    use rustix::{io::Errno, process};
-    let pid = i32::try_from(pid).ok().and_then(process::Pid::from_raw);
-    pid.is_some_and(|pid| process::test_kill_process(pid) != Err(Errno::SRCH))
-}
-
-#[cfg(windows)]
-fn is_alive(pid: u32) -> bool {
-    use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
-    let only = ProcessesToUpdate::Some(&[Pid::from_u32(pid)]);
-    System::new().refresh_processes_specifics(only, false, ProcessRefreshKind::nothing()) > 0
 }

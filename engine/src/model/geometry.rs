@@ -1,17 +1,27 @@
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 /// A rectangle in global display points. The origin is the primary display's top left, and `y`
 /// grows downward, so `x` and `y` may be negative.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Rect {
     /// The left edge.
+    #[serde(serialize_with = "points")]
     pub x: f64,
     /// The top edge.
+    #[serde(serialize_with = "points")]
     pub y: f64,
     /// The width. A caret may have none.
+    #[serde(serialize_with = "points")]
     pub w: f64,
     /// The height.
+    #[serde(serialize_with = "points")]
     pub h: f64,
+}
+
+/// Writes a whole number with no fraction, as the app most likely wrote it.
+fn points<S: Serializer>(n: &f64, to: S) -> Result<S::Ok, S::Error> {
+    let whole = *n as i32;
+    if f64::from(whole) == *n { to.serialize_i32(whole) } else { to.serialize_f64(*n) }
 }
 
 impl Rect {

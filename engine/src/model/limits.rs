@@ -25,7 +25,7 @@ pub struct Limits {
     /// The most bytes of one element: the unescaped UTF-8 of its subrole, title, url and content
     /// values, plus its attributes and any `_meta` or `annotations` as JSON. At most 256 MiB.
     pub element_bytes: usize,
-    /// The most bytes of an answer's JSON text. At least 320, so that a bare root fits.
+    /// The most bytes of an answer's JSON text. At least 384, so that a bare root fits.
     pub answer_bytes: usize,
     /// The most ids that stay locatable after they leave the tree.
     pub kept_ids: usize,
@@ -47,6 +47,17 @@ impl Default for Limits {
 const FORMAT: u64 = 1;
 
 impl Limits {
+    /// Bounds that suit an answer that a model will read.
+    pub const fn recommended() -> Self {
+        Self {
+            elements: 2_000,
+            depth: 32,
+            element_bytes: 64 << 10,
+            answer_bytes: 256 << 10,
+            kept_ids: 256,
+        }
+    }
+
     /// Reads a limits file: `{"format":1}` with any of the fields above. A bound that it leaves
     /// out keeps its default.
     ///
@@ -107,8 +118,8 @@ impl Limits {
             "elements must be at least 1, for the root"
         } else if self.depth == 0 {
             "depth must be at least 1, for the root"
-        } else if self.answer_bytes < 320 {
-            "answer_bytes must be at least 320, for a bare root"
+        } else if self.answer_bytes < 384 {
+            "answer_bytes must be at least 384, for a bare root"
         } else if self.element_bytes > 256 << 20 {
             // Offsets into an encoded element are 32 bits, and a byte escapes to as many as 7.
             "element_bytes must be at most 268435456 (256 MiB)"
@@ -118,10 +129,11 @@ impl Limits {
         Err(Error::Invalid(format!("the limit {why}")))
     }
 
-    /// The deepest nesting of an answer's JSON. serde_json takes 127 levels, and a tool's result
-    /// wraps the answer in two. A depth limit above the default raises it in step.
-    pub(crate) fn json_levels(&self) -> usize {
-        self.depth.max(60).saturating_mul(2).saturating_add(5)
+    /// How many levels of JSON may nest inside an element at `depth`, which itself sits at level
+    /// `2 * depth`. An answer has at most 125: serde_json takes 127, and a tool's result wraps the
+    /// answer in two. A depth limit above the default raises that in step.
+    pub(crate) fn levels_at(&self, depth: usize) -> usize {
+        self.depth.max(60).saturating_sub(depth).saturating_mul(2).saturating_add(5)
     }
 }
 

@@ -9,6 +9,7 @@ mod limits;
 pub mod protocol;
 mod publication;
 mod report;
+mod settings;
 
 pub use app::App;
 pub(crate) use content::Block;
@@ -19,6 +20,7 @@ pub use geometry::{Edge, Frame, Location, Placement, Presence, Rect};
 pub use limits::{Limit, Limits};
 pub use publication::{Caption, Publication};
 pub use report::{Repair, RepairKind, Report};
+pub(crate) use settings::Settings;
 
 /// A JSON object.
 pub(crate) type Object = serde_json::Map<String, serde_json::Value>;

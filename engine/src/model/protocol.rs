@@ -28,11 +28,11 @@ pub const MAX_DISPLAY_CHARS: usize = 80;
 /// Whether `word` may be the root's `via` attribute: one lowercase word, of up to 32 bytes.
 ///
 /// ```
-/// assert!(ambient_engine::protocol::is_valid_via("plugin"));
+/// assert!(ambient_engine::protocol::is_valid_via("browser-extension"));
 /// assert!(!ambient_engine::protocol::is_valid_via("My Plugin"));
 /// ```
 pub fn is_valid_via(word: &str) -> bool {
     word.len() <= 32
         && word.starts_with(|c: char| c.is_ascii_lowercase())
-        && word.bytes().all(|b| b.is_ascii_lowercase() || b.is_ascii_digit())
+        && word.bytes().all(|b| b.is_ascii_lowercase() || b.is_ascii_digit() || b == b'-')
 }

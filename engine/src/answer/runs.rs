@@ -1,0 +1,195 @@
+//! Stretches of an answer, joined in arenas and kept from one snapshot to the next.
+
+use std::mem;
+
+use bytes::Bytes;
+
+use super::walk::{Step, Walk};
+use crate::tree::{NONE, Slot};
+use crate::wire::pieces::HOVERED;
+use crate::wire::{arena, unescape};
+
+/// How many runs an answer is cut into. More make an edit cheaper to follow, but hyper writes at
+/// most 64 slices in one system call, and edits split runs further.
+const RUNS: usize = 36;
+/// Below this, a slice costs the kernel more than joining it again costs us.
+const LEAST_RUN_BYTES: usize = 4 << 10;
+/// A reader that is stuck pins the runs that have changed since, so they are kept small.
+const MOST_RUN_BYTES: usize = 64 << 10;
+
+/// A run's place in [`Runs::by_number`].
+type Number = u32;
+const NO_RUN: Number = Number::MAX;
+
+/// The bytes of some consecutive steps. They hold for as long as none of their nodes is written,
+/// wherever in the answer they then turn up.
+struct Run {
+    escaped: Bytes,
+    /// Made when the tool first asks.
+    plain: Option<Bytes>,
+    first: Step,
+    next: Step,
+    /// Whether an element in it has a `visible` flag, whose sending depends on its ancestors.
+    has_flags: bool,
+    hover_at: Option<usize>,
+    /// The last join that used it.
+    joined: u64,
+}
+
+#[derive(Default)]
+pub(super) struct Runs {
+    by_number: Vec<Option<Run>>,
+    unused: Vec<Number>,
+    /// The answer, as of the last join.
+    order: Vec<Number>,
+    /// By slot: the runs that hold an element's start and its end.
+    holders: Vec<[Number; 2]>,
+    /// How many runs there were when all were last made anew.
+    fresh: usize,
+    joins: u64,
+    is_whole: bool,
+}
+
+impl Runs {
+    pub fn is_empty(&self) -> bool {
+        self.order.is_empty()
+    }
+
+    /// Whether nothing was forgotten since the last join.
+    pub fn is_whole(&self) -> bool {
+        self.is_whole
+    }
+
+    /// Drops the runs that hold any of an element.
+    pub fn forget(&mut self, slot: Slot) {
+        if let Some(holders) = self.holders.get_mut(slot as usize) {
+            mem::replace(holders, [NO_RUN; 2]).into_iter().for_each(|run| self.drop_run(run));
+        }
+    }
+
+    pub fn forget_those_with_flags(&mut self) {
+        self.drop_runs(|run| run.has_flags);
+    }
+
+    fn drop_run(&mut self, number: Number) {
+        if self.by_number.get_mut(number as usize).and_then(Option::take).is_some() {
+            self.unused.push(number);
+            self.is_whole = false;
+        }
+    }
+
+    fn drop_runs(&mut self, is_stale: impl Fn(&Run) -> bool) {
+        for number in 0..self.by_number.len() {
+            if self.by_number[number].as_ref().is_some_and(&is_stale) {
+                self.drop_run(number as Number);
+            }
+        }
+    }
+
+    /// Follows the answer from its root, over the runs that still hold, and fills the gaps with
+    /// new ones. `None` if an element is too deep.
+    pub fn join(&mut self, walk: &Walk<'_>) -> Option<()> {
+        let estimate = walk.estimate();
+        let target = (estimate / RUNS).clamp(LEAST_RUN_BYTES, MOST_RUN_BYTES);
+        if self.order.len() > 8 + self.fresh.max(estimate / target) * 3 / 2 {
+            self.drop_runs(|_| true);
+        }
+        // A run that is made again may grow, so that typing does not keep splitting slivers off.
+        let is_fresh = self.unused.len() == self.by_number.len();
+        let most_bytes = if is_fresh { target } else { target * 3 / 2 };
+
+        self.holders.resize(walk.tree.head.slots, [NO_RUN; 2]);
+        self.order.clear();
+        self.joins += 1;
+        let mut pieces = Vec::with_capacity(target / 24);
+        let mut step = walk.first();
+        while step.slot != NONE {
+            let number = match self.starting_at(step) {
+                Some(number) => number,
+                None => self.make(walk, step, most_bytes, &mut pieces)?,
+            };
+            let run = self.by_number[number as usize].as_mut()?;
+            run.joined = self.joins;
+            step = run.next;
+            self.order.push(number);
+        }
+        let joins = self.joins;
+        self.drop_runs(|run| run.joined != joins);
+        if is_fresh {
+            self.fresh = self.order.len();
+        }
+        self.is_whole = true;
+        Some(())
+    }
+
+    #[inline]
+    fn starting_at(&self, step: Step) -> Option<Number> {
+        let number = self.holders[step.slot as usize][usize::from(step.is_end)];
+        let run = self.by_number.get(number as usize)?.as_ref()?;
+        (run.first == step).then_some(number)
+    }
+
+    /// Makes a run from `first` up to the next run that holds, or up to `most_bytes`.
+    fn make<'a>(
+        &mut self,
+        walk: &Walk<'a>,
+        first: Step,
+        most_bytes: usize,
+        pieces: &mut Vec<&'a [u8]>,
+    ) -> Option<Number> {
+        let number = self.unused.pop().unwrap_or_else(|| {
+            self.by_number.push(None);
+            (self.by_number.len() - 1) as Number
+        });
+        pieces.clear();
+        let (mut step, mut len, mut has_flags, mut hover_at) = (first, 0, false, None);
+        loop {
+            let (node, taken) = (walk.tree.node(step.slot), pieces.len());
+            let next = walk.take(step, node, pieces)?;
+            let longer = len + pieces[taken..].iter().map(|piece| piece.len()).sum::<usize>();
+            if longer > most_bytes && taken > 0 {
+                pieces.truncate(taken);
+                break;
+            }
+            if step.slot == walk.tree.head.hover && !step.is_end {
+                hover_at = pieces.last().map(|last| longer - last.len() - HOVERED.bytes.len());
+            }
+            has_flags |= node.visible.is_some();
+            self.holders[step.slot as usize][usize::from(step.is_end)] = number;
+            (step, len) = (next, longer);
+            if step.slot == NONE || self.starting_at(step).is_some() {
+                break;
+            }
+        }
+        let escaped = arena::fill(len, |out| out.extend_from_slices_copy(pieces));
+        let run = Run { escaped, plain: None, first, next: step, has_flags, hover_at, joined: 0 };
+        self.by_number[number as usize] = Some(run);
+        Some(number)
+    }
+
+    fn in_order(&self) -> impl Iterator<Item = &Run> {
+        self.order
+            .iter()
+            .map(|&number| self.by_number[number as usize].as_ref().expect("just joined"))
+    }
+
+    pub fn escaped(&self) -> impl Iterator<Item = Bytes> {
+        self.in_order().map(|run| run.escaped.clone())
+    }
+
+    pub fn plain(&mut self) -> impl Iterator<Item = Bytes> {
+        for run in self.by_number.iter_mut().flatten().filter(|run| run.plain.is_none()) {
+            let mut plain = Vec::new();
+            unescape(&run.escaped, &mut plain);
+            run.plain = Some(plain.into());
+        }
+        self.in_order().filter_map(|run| run.plain.clone())
+    }
+
+    pub fn without_hover(&self) -> impl Iterator<Item = &[u8]> {
+        self.in_order().flat_map(|run| match run.hover_at {
+            Some(at) => [&run.escaped[..at], &run.escaped[at + HOVERED.bytes.len()..]],
+            None => [&run.escaped[..], &[]],
+        })
+    }
+}

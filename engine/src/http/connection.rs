@@ -1,0 +1,182 @@
+//! One connection to our own listener, and its time limits.
+
+use std::convert::Infallible;
+use std::future::poll_fn;
+use std::io::{self, ErrorKind, IoSlice};
+use std::pin::Pin;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::task::{Context, Poll, ready};
+use std::time::Duration;
+
+use http::Request;
+use hyper::body::Incoming;
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper_util::rt::TokioIo;
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, ReadBuf};
+use tokio::net::TcpStream;
+use tokio::time::{Instant, Sleep, sleep, timeout};
+
+use super::Session;
+use super::body::{Kind, Vectored};
+use super::session::refuse;
+use crate::mcp::{MAX_REQUEST_BYTES, Refusal};
+
+/// How long a request may take to arrive, a connection to show its token, and a write to move.
+const STALL: Duration = Duration::from_secs(10);
+/// Closing with input unread resets the connection, and the peer may then lose our refusal. So
+/// this much is read and thrown away first, for this long at most.
+const LINGER_BYTES: u64 = 1 << 20;
+const LINGER: Duration = Duration::from_secs(1);
+
+/// What the listener, the service and the socket need to know of a connection.
+#[derive(Clone, Default)]
+pub(super) struct Shared(Arc<Mutex<Standing>>);
+
+#[derive(Default)]
+struct Standing {
+    /// When it last showed the token; `None` if it never has.
+    trusted: Option<Instant>,
+    /// Whether part of a request has come, and has had no answer yet.
+    is_receiving: bool,
+    is_watching: bool,
+}
+
+impl Shared {
+    fn lock(&self) -> MutexGuard<'_, Standing> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Its claim to stay open. The least is displaced first.
+    pub fn claim(&self) -> impl Ord + use<> {
+        let standing = self.lock();
+        (standing.is_watching, standing.trusted)
+    }
+
+    pub fn is_trusted(&self) -> bool {
+        self.lock().trusted.is_some()
+    }
+
+    pub fn is_watching(&self) -> bool {
+        self.lock().is_watching
+    }
+}
+
+pub(super) async fn serve(stream: TcpStream, session: Arc<Session>, standing: Shared) {
+    let _ = stream.set_nodelay(true);
+    let (session, shared) = (&session, &standing);
+    let service = service_fn(|request: Request<Incoming>| {
+        Box::pin(async move {
+            let (head, body) = request.into_parts();
+            let admitted = session.endpoint.admit(&head);
+            if !matches!(admitted, Err(Refusal::Origin | Refusal::Token)) {
+                shared.lock().trusted = Some(Instant::now());
+            }
+            let response = match admitted {
+                Ok(()) => session.serve(head, body).await,
+                Err(refusal) => refuse(refusal),
+            };
+            let mut standing = shared.lock();
+            standing.is_receiving = false;
+            standing.is_watching = matches!(response.body().0, Kind::Watch(_));
+            Ok::<_, Infallible>(response.map(Vectored))
+        })
+    });
+    let socket = Socket { stream, standing: standing.clone(), read_stall: None, write_stall: None };
+    let mut connection = http1::Builder::new()
+        .half_close(true)
+        .auto_date_header(false)
+        .max_buf_size(MAX_REQUEST_BYTES)
+        .serve_connection(TokioIo::new(socket), service);
+    let ended = poll_fn(|cx| connection.poll_without_shutdown(cx)).await;
+    // hyper answers a malformed head itself, and that answer deserves to arrive too.
+    if ended.err().is_none_or(|error| error.is_parse()) && !standing.is_watching() {
+        let mut stream = connection.into_parts().io.into_inner().stream;
+        let _ = stream.shutdown().await;
+        let (mut unread, mut nowhere) = (stream.take(LINGER_BYTES), tokio::io::sink());
+        let _ = timeout(LINGER, tokio::io::copy(&mut unread, &mut nowhere)).await;
+    }
+}
+
+/// A stream that fails when it stalls. hyper's own timeout covers only a request's head, and sets
+/// a timer for each one; here a timer is set only once something has had to wait, so a prompt
+/// exchange and an idle host set none.
+struct Socket {
+    stream: TcpStream,
+    standing: Shared,
+    read_stall: Option<Pin<Box<Sleep>>>,
+    write_stall: Option<Pin<Box<Sleep>>>,
+}
+
+fn poll_stall<T>(stall: &mut Option<Pin<Box<Sleep>>>, cx: &mut Context<'_>) -> Poll<io::Result<T>> {
+    ready!(stall.get_or_insert_with(|| Box::pin(sleep(STALL))).as_mut().poll(cx));
+    Poll::Ready(Err(ErrorKind::TimedOut.into()))
+}
+
+impl AsyncRead for Socket {
+    fn poll_read(
+        self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        buf: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
+        let this = self.get_mut();
+        let read = Pin::new(&mut this.stream).poll_read(cx, buf);
+        let mut standing = this.standing.lock();
+        if standing.trusted.is_some() && !standing.is_receiving {
+            this.read_stall = None;
+        } else if read.is_pending() {
+            return poll_stall(&mut this.read_stall, cx);
+        }
+        standing.is_receiving |= read.is_ready();
+        read
+    }
+}
+
+impl AsyncWrite for Socket {
+    fn poll_write(
+        self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        bytes: &[u8],
+    ) -> Poll<io::Result<usize>> {
+        self.poll_write_vectored(cx, &[IoSlice::new(bytes)])
+    }
+
+    fn poll_write_vectored(
+        self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        slices: &[IoSlice<'_>],
+    ) -> Poll<io::Result<usize>> {
+        let this = self.get_mut();
+        let written = Pin::new(&mut this.stream).poll_write_vectored(cx, slices);
+        if written.is_pending() {
+            return poll_stall(&mut this.write_stall, cx);
+        }
+        this.write_stall = None;
+        written
+    }
+
+    fn is_write_vectored(&self) -> bool {
+        self.stream.is_write_vectored()
+    }
+
+    /// hyper flushes each time that it is polled, which makes this the place to see a host close
+    /// its watch: with `half_close`, hyper itself does not look until the next write fails.
+    fn poll_flush(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        let this = self.get_mut();
+        if this.standing.is_watching() {
+            let mut ignored = [0; 512];
+            let mut input = ReadBuf::new(&mut ignored);
+            while Pin::new(&mut this.stream).poll_read(cx, &mut input)?.is_ready() {
+                if input.filled().is_empty() {
+                    return Poll::Ready(Err(ErrorKind::BrokenPipe.into()));
+                }
+                input.clear();
+            }
+        }
+        Poll::Ready(Ok(()))
+    }
+
+    fn poll_shutdown(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.get_mut().stream).poll_shutdown(cx)
+    }
+}

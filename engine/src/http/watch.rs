@@ -1,0 +1,141 @@
+//! `subscriptions/listen`: tells a host when the answer changes.
+
+use std::collections::VecDeque;
+use std::pin::Pin;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::task::{Context, Poll, ready};
+use std::time::Duration;
+
+use atomic_waker::AtomicWaker;
+use bytes::{Buf, Bytes};
+use tokio::runtime::Handle;
+use tokio::time::{Instant, Sleep, sleep_until};
+
+use super::Session;
+use crate::mcp::{Reply, WatchEvents};
+use crate::tree::Waiter;
+
+/// The protocol asks for four. One more than this ends the oldest.
+const MAX_WATCHES: usize = 16;
+/// The protocol's least time between two notices on one watch.
+const PACE: Duration = Duration::from_millis(250);
+/// The protocol allows 15 s, but a Python client drops a stream that is quiet for 10.
+const KEEP_ALIVE: Duration = Duration::from_secs(3);
+
+/// The open watches of a session, oldest first. A watch that is not among them has to end.
+#[derive(Default)]
+pub(super) struct Watches {
+    open: Mutex<VecDeque<Arc<AtomicWaker>>>,
+    ended: AtomicBool,
+}
+
+impl Watches {
+    pub fn have_ended(&self) -> bool {
+        self.ended.load(SeqCst)
+    }
+
+    pub fn end_all(&self) {
+        self.ended.store(true, SeqCst);
+        let ended = std::mem::take(&mut *self.open());
+        ended.iter().for_each(|waker| waker.wake());
+    }
+
+    fn add(&self, waker: Arc<AtomicWaker>) {
+        let mut open = self.open();
+        if !self.have_ended() {
+            open.push_back(waker);
+        }
+        let oldest = (open.len() > MAX_WATCHES).then(|| open.pop_front()).flatten();
+        drop(open);
+        oldest.inspect(|waker| waker.wake());
+    }
+
+    fn open(&self) -> MutexGuard<'_, VecDeque<Arc<AtomicWaker>>> {
+        self.open.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// One watch. It queues nothing and does its work only when polled, so a host that is slow or
+/// gone costs nothing; and it asks the writer for a wake-up only when it could send a notice.
+pub(super) struct Watch {
+    session: Arc<Session>,
+    runtime: Handle,
+    events: WatchEvents,
+    waker: Arc<AtomicWaker>,
+    waiter: Waiter,
+    unsent: Reply,
+    /// The count of changes that the host has been told of.
+    told: u64,
+    /// Until the next notice may go, if `is_pacing`; otherwise until the next keep-alive.
+    timer: Pin<Box<Sleep>>,
+    is_pacing: bool,
+    is_complete: bool,
+}
+
+impl Watch {
+    pub fn open(session: Arc<Session>, runtime: Handle, events: WatchEvents) -> Self {
+        let waker = Arc::new(AtomicWaker::new());
+        session.watches.add(waker.clone());
+        let timer = {
+            let _clock = runtime.enter();
+            Box::pin(sleep_until(Instant::now() + KEEP_ALIVE))
+        };
+        Self {
+            waiter: Waiter::new(session.endpoint.store.clone(), waker.clone()),
+            unsent: events.acknowledged.clone().into(),
+            told: session.endpoint.begin_watch(),
+            is_pacing: false,
+            is_complete: false,
+            session,
+            runtime,
+            events,
+            waker,
+            timer,
+        }
+    }
+
+    /// What is to be sent next. Empty once the watch is over.
+    pub fn poll_unsent(&mut self, cx: &mut Context<'_>) -> Poll<&mut Reply> {
+        if !self.unsent.has_remaining() && !self.is_complete {
+            self.unsent = ready!(self.poll_event(cx)).into();
+        }
+        Poll::Ready(&mut self.unsent)
+    }
+
+    fn poll_event(&mut self, cx: &mut Context<'_>) -> Poll<Bytes> {
+        self.waker.register(cx.waker());
+        if !self.session.watches.open().iter().any(|open| Arc::ptr_eq(open, &self.waker)) {
+            self.is_complete = true;
+            return Poll::Ready(self.events.complete.clone());
+        }
+        if self.is_pacing {
+            ready!(self.timer.as_mut().poll(cx));
+            self.is_pacing = false;
+            self.set_timer(KEEP_ALIVE - PACE);
+        }
+        self.waiter.wait();
+        let changes = self.session.endpoint.changes();
+        if changes != self.told {
+            (self.told, self.is_pacing) = (changes, true);
+            self.set_timer(PACE);
+            return Poll::Ready(self.events.updated.clone());
+        }
+        ready!(self.timer.as_mut().poll(cx));
+        self.set_timer(KEEP_ALIVE);
+        Poll::Ready(WatchEvents::KEEP_ALIVE)
+    }
+
+    fn set_timer(&mut self, after: Duration) {
+        // The server that polls us may run on another clock, or on none.
+        let _clock = self.runtime.enter();
+        self.timer.as_mut().reset(Instant::now() + after);
+    }
+}
+
+impl Drop for Watch {
+    fn drop(&mut self) {
+        self.session.watches.open().retain(|open| !Arc::ptr_eq(open, &self.waker));
+        self.session.endpoint.end_watch();
+    }
+}

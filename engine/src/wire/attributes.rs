@@ -1,0 +1,96 @@
+//! Checks and encodes an element's attributes.
+
+use serde_json::Value;
+
+use super::Encoder;
+use super::escape::{Position, by_name, levels, piece};
+use crate::model::protocol::is_valid_via;
+use crate::model::{Limit, Object, RepairKind};
+
+impl Encoder {
+    /// Encodes the attributes that fit, apart from the other fields, and returns where the mark
+    /// goes in them. An app's own `cut` is written last, so that the mark can take its place.
+    pub(super) fn prepare_attributes(
+        &mut self,
+        given: Option<&Object>,
+        root: Option<(&str, Option<&str>)>,
+        most_levels: usize,
+    ) -> usize {
+        self.attributes.rewind(Position::default());
+        let mut via = root.and_then(|(_, via)| via);
+        let mut counted = false;
+        let mut cut = None;
+        for (name, value) in given.into_iter().flat_map(by_name) {
+            match (name.as_str(), value) {
+                ("cut", Value::Bool(true)) => self.mark(),
+                ("cut", other) => cut = Some(other),
+                ("author" | "related" | "via", Value::Null) => {}
+                ("related", Value::Object(none)) if none.is_empty() => {}
+                ("via", Value::String(word)) if root.is_some() && is_valid_via(word) => {
+                    via = via.or(Some(word));
+                }
+                ("via", _) => self.problem(RepairKind::InvalidField("attributes.via")),
+                ("author", value) if !value.is_string() => {
+                    self.problem(RepairKind::InvalidField("attributes.author"));
+                }
+                ("related", value) if !is_list_of_objects(value) => {
+                    self.problem(RepairKind::InvalidField("attributes.related"));
+                }
+                _ => counted |= self.attribute(name, value, most_levels, counted),
+            }
+        }
+        // A host relies on `via` to know a helper, so no limit takes it away.
+        if let Some(word) = via {
+            self.open_attribute();
+            self.attributes.piece(piece!(r#"\"via\":"#));
+            self.attributes.string(word);
+        }
+        let mark_from = self.attributes.bytes().len();
+        if let Some(value) = cut {
+            self.attribute("cut", value, most_levels, counted);
+        }
+        if !self.attributes.bytes().is_empty() {
+            self.attributes.word("}");
+        }
+        mark_from
+    }
+
+    /// Writes one attribute if it fits whole, and says whether it did. `braces_paid` says that an
+    /// earlier one was charged for the object's braces.
+    fn attribute(
+        &mut self,
+        name: &str,
+        value: &Value,
+        most_levels: usize,
+        braces_paid: bool,
+    ) -> bool {
+        let Some(levels) = levels(value, most_levels - 1) else {
+            self.cut_field(Limit::JsonLevels);
+            return false;
+        };
+        let start = self.attributes.position();
+        self.open_attribute();
+        let before = self.attributes.plain_len();
+        self.attributes.member(name, value);
+        let cost = self.attributes.plain_len() - before + if braces_paid { 1 } else { 2 };
+        let Some(left) = self.left.checked_sub(cost) else {
+            self.attributes.rewind(start);
+            self.cut_field(Limit::ElementBytes);
+            return false;
+        };
+        self.left = left;
+        self.layout.attribute_levels = self.layout.attribute_levels.max(1 + levels as u8);
+        true
+    }
+
+    fn open_attribute(&mut self) {
+        match self.attributes.bytes() {
+            [] => self.attributes.piece(piece!(r#",\"attributes\":{"#)),
+            _ => self.attributes.word(","),
+        }
+    }
+}
+
+fn is_list_of_objects(value: &Value) -> bool {
+    value.as_array().is_some_and(|items| items.iter().all(Value::is_object))
+}

@@ -1,0 +1,291 @@
+//! Escapes text for both levels of JSON in one pass.
+
+use serde_json::Value;
+use wide::u8x16;
+
+use crate::model::Object;
+
+/// A fixed part of an answer, escaped for the reply that carries it.
+#[derive(Clone, Copy)]
+pub(crate) struct Piece {
+    pub bytes: &'static [u8],
+    /// Its length in the answer's own JSON.
+    pub plain_len: usize,
+}
+
+impl Piece {
+    /// `escaped` has a backslash before each quote, and no other.
+    pub const fn new(escaped: &'static str) -> Self {
+        let bytes = escaped.as_bytes();
+        let (mut plain_len, mut at) = (0, 0);
+        while at < bytes.len() {
+            plain_len += (bytes[at] != b'\\') as usize;
+            at += 1;
+        }
+        Self { bytes, plain_len }
+    }
+}
+
+/// Makes a [`Piece`] at compile time.
+macro_rules! piece {
+    ($escaped:literal) => {
+        const { $crate::wire::Piece::new($escaped) }
+    };
+}
+pub(super) use piece;
+
+/// For each byte: up to seven bytes that stand for it, then one that holds their number and,
+/// in its high half, how many of them the second level added.
+static ESCAPES: [[u8; 8]; 256] = {
+    let mut table = [[0; 8]; 256];
+    let mut byte = 0;
+    while byte < 256 {
+        let hex = b"0123456789abcdef";
+        table[byte] = match byte as u8 {
+            b'"' => *b"\\\\\\\"\0\0\0\x24",
+            b'\\' => *b"\\\\\\\\\0\0\0\x24",
+            b'\n' => *b"\\\\n\0\0\0\0\x13",
+            b'\r' => *b"\\\\r\0\0\0\0\x13",
+            b'\t' => *b"\\\\t\0\0\0\0\x13",
+            0x08 => *b"\\\\b\0\0\0\0\x13",
+            0x0c => *b"\\\\f\0\0\0\0\x13",
+            0..0x20 => [b'\\', b'\\', b'u', b'0', b'0', hex[byte >> 4], hex[byte & 15], 0x17],
+            other => [other, 0, 0, 0, 0, 0, 0, 1],
+        };
+        byte += 1;
+    }
+    table
+};
+
+/// Writes an answer's JSON, twice escaped.
+#[derive(Default)]
+pub(crate) struct Escaper {
+    bytes: Vec<u8>,
+    /// How many of the bytes the second level added.
+    added: usize,
+}
+
+/// A point in an [`Escaper`]'s output.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Position {
+    len: usize,
+    added: usize,
+}
+
+impl Escaper {
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    pub fn into_bytes(self) -> Vec<u8> {
+        self.bytes
+    }
+
+    /// The length of what is written, in the answer's own JSON.
+    pub fn plain_len(&self) -> usize {
+        self.bytes.len() - self.added
+    }
+
+    pub(super) fn position(&self) -> Position {
+        Position { len: self.bytes.len(), added: self.added }
+    }
+
+    pub(super) fn rewind(&mut self, to: Position) {
+        self.bytes.truncate(to.len);
+        self.added = to.added;
+    }
+
+    /// Gives back the memory that one very large element took.
+    pub(super) fn trim(&mut self, capacity: usize) {
+        if self.bytes.capacity() > capacity {
+            *self = Self::default();
+        }
+    }
+
+    #[inline(always)]
+    pub fn piece(&mut self, piece: Piece) {
+        self.escaped(piece.bytes, piece.plain_len);
+    }
+
+    /// Writes bytes that are escaped already.
+    #[inline(always)]
+    pub(super) fn escaped(&mut self, bytes: &[u8], plain_len: usize) {
+        self.bytes.extend_from_slice(bytes);
+        self.added += bytes.len() - plain_len;
+    }
+
+    /// Writes text that is known to need no escape, such as an id.
+    #[inline(always)]
+    pub(super) fn word(&mut self, word: &str) {
+        self.bytes.extend_from_slice(word.as_bytes());
+    }
+
+    /// Writes the inside of a string.
+    #[inline]
+    pub(super) fn text(&mut self, text: &str) {
+        let text = text.as_bytes();
+        let (chunks, tail) = text.as_chunks::<16>();
+        let mut copied = 0;
+        for (number, chunk) in chunks.iter().enumerate() {
+            if needs_escape(*chunk) {
+                self.bytes.extend_from_slice(&text[copied..number * 16]);
+                self.translate(chunk);
+                copied = (number + 1) * 16;
+            }
+        }
+        if needs_escape(last_bytes(text)) {
+            self.bytes.extend_from_slice(&text[copied..text.len() - tail.len()]);
+            self.translate(tail);
+        } else {
+            self.bytes.extend_from_slice(&text[copied..]);
+        }
+    }
+
+    /// Escapes up to 16 bytes, with no branch on any of them.
+    fn translate(&mut self, chunk: &[u8]) {
+        let mut out = [0; 16 * 8];
+        let mut len = 0;
+        for &byte in chunk {
+            let entry = &ESCAPES[usize::from(byte)];
+            out[len..len + 8].copy_from_slice(entry);
+            len += usize::from(entry[7] & 15);
+            self.added += usize::from(entry[7] >> 4);
+        }
+        self.bytes.extend_from_slice(&out[..len]);
+    }
+
+    pub(super) fn string(&mut self, text: &str) {
+        self.piece(piece!(r#"\""#));
+        self.text(text);
+        self.piece(piece!(r#"\""#));
+    }
+
+    pub(super) fn member(&mut self, name: &str, value: &Value) {
+        self.string(name);
+        self.word(":");
+        self.value(value);
+    }
+
+    /// Writes a value whose [`levels`] the caller has checked.
+    pub(super) fn value(&mut self, value: &Value) {
+        match value {
+            Value::String(text) => self.string(text),
+            Value::Array(items) => {
+                self.word("[");
+                for (number, item) in items.iter().enumerate() {
+                    self.word(if number == 0 { "" } else { "," });
+                    self.value(item);
+                }
+                self.word("]");
+            }
+            Value::Object(members) => {
+                self.word("{");
+                for (number, (name, value)) in by_name(members).enumerate() {
+                    self.word(if number == 0 { "" } else { "," });
+                    self.member(name, value);
+                }
+                self.word("}");
+            }
+            scalar => {
+                serde_json::to_writer(&mut self.bytes, scalar).expect("a Vec takes any write")
+            }
+        }
+    }
+
+    /// The length of `value` as plain JSON.
+    pub(super) fn measure(&mut self, value: &Value) -> usize {
+        let (start, before) = (self.position(), self.plain_len());
+        self.value(value);
+        let len = self.plain_len() - before;
+        self.rewind(start);
+        len
+    }
+}
+
+#[inline(always)]
+fn needs_escape(chunk: [u8; 16]) -> bool {
+    let bytes = u8x16::from_array(chunk);
+    let control = bytes.min(u8x16::splat(0x1f)).simd_eq(bytes);
+    (control | bytes.simd_eq(u8x16::splat(b'"')) | bytes.simd_eq(u8x16::splat(b'\\'))).any()
+}
+
+/// A vector that holds each of the last 16 bytes of `text`, and otherwise nothing to escape.
+/// Most strings are short, and overlapping loads test them without a loop.
+#[inline(always)]
+fn last_bytes(text: &[u8]) -> [u8; 16] {
+    let halves = |low: u64, high: u64| (u128::from(low) | u128::from(high) << 64).to_le_bytes();
+    if let Some(last) = text.last_chunk() {
+        *last
+    } else if let (Some(first), Some(last)) = (text.first_chunk(), text.last_chunk()) {
+        halves(u64::from_le_bytes(*first), u64::from_le_bytes(*last))
+    } else {
+        let both = match (text.first_chunk(), text.last_chunk()) {
+            (Some(first), Some(last)) => {
+                u64::from(u32::from_le_bytes(*first)) | u64::from(u32::from_le_bytes(*last)) << 32
+            }
+            _ => text.iter().fold(u64::from_le_bytes([b' '; 8]), |all, &b| all << 8 | u64::from(b)),
+        };
+        halves(both, both)
+    }
+}
+
+/// An object's members in the order of their names, so that equal objects give equal bytes.
+/// A map is sorted already, unless some crate in the app turns on serde_json's `preserve_order`.
+pub(super) fn by_name(object: &Object) -> impl Iterator<Item = (&String, &Value)> {
+    let (sorted, mut others) = match object.keys().is_sorted() {
+        true => (Some(object), Vec::new()),
+        false => (None, object.iter().collect()),
+    };
+    others.sort_unstable_by_key(|(name, _)| *name);
+    sorted.into_iter().flatten().chain(others)
+}
+
+/// How many levels `value` nests, or `None` if that is more than `most`.
+pub(super) fn levels(value: &Value, most: usize) -> Option<usize> {
+    let deepest = |so_far: usize, inner: &Value| Some(so_far.max(1 + levels(inner, most - 1)?));
+    match value {
+        Value::Array(_) | Value::Object(_) if most == 0 => None,
+        Value::Array(items) => items.iter().try_fold(1, deepest),
+        Value::Object(members) => members.values().try_fold(1, deepest),
+        _ => Some(0),
+    }
+}
+
+/// Takes the second level of escapes off, which leaves the answer's own JSON.
+pub(crate) fn unescape(escaped: &[u8], plain: &mut Vec<u8>) {
+    let start = plain.len();
+    plain.resize(start + escaped.len(), 0);
+    let out = &mut plain[start..];
+    let (mut len, mut skipped) = (0, false);
+    for &byte in escaped {
+        out[len] = byte;
+        skipped = byte == b'\\' && !skipped;
+        len += usize::from(!skipped);
+    }
+    plain.truncate(start + len);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_byte_at_every_place_is_escaped_as_serde_json_escapes_it_twice() {
+        for special in (0..0x80).map(char::from).chain(['é', '\u{2028}', '😀']) {
+            for len in 0..36 {
+                for at in 0..=len {
+                    let text = format!("{}{special}{}", "a".repeat(at), "b".repeat(len - at));
+                    let once = serde_json::to_string(&text).unwrap();
+                    let twice = serde_json::to_string(&once).unwrap();
+                    let mut out = Escaper::default();
+                    out.string(&text);
+                    assert_eq!(out.bytes(), &twice.as_bytes()[1..twice.len() - 1]);
+                    assert_eq!(out.plain_len(), once.len());
+                    let mut plain = Vec::new();
+                    unescape(out.bytes(), &mut plain);
+                    assert_eq!(plain, once.as_bytes());
+                }
+            }
+        }
+    }
+}

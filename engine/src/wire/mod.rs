@@ -1,0 +1,21 @@
+//! JSON in and out. Only this module knows how text is escaped.
+//!
+//! An answer travels as a JSON string inside a JSON reply, so its text is escaped twice. The
+//! engine stores and joins it in that form; "plain" means the answer's own JSON, escaped once.
+
+pub(crate) mod arena;
+mod attributes;
+mod block;
+mod encode;
+mod encoded;
+mod escape;
+pub(crate) mod parse;
+pub(crate) mod pieces;
+mod source;
+#[cfg(feature = "lines")]
+mod source_json;
+
+pub(crate) use encode::{Encoder, Room};
+pub(crate) use encoded::Encoded;
+pub(crate) use escape::{Escaper, Piece, unescape};
+pub(crate) use source::{Blocks, Fields, Given, Source};

@@ -1,0 +1,230 @@
+//! Parses JSON with simd-json, on buffers that are used again.
+
+use std::{fmt, mem};
+
+use serde_json::Value;
+use simd_json::tape::{Node, Tape};
+use simd_json::{Buffers, ErrorType, StaticNode};
+
+/// A JSON parser and its buffers.
+pub(crate) struct Parser {
+    buffers: Buffers,
+    tape: Tape<'static>,
+    max_levels: usize,
+}
+
+/// Why text could not be parsed. It says where, and never quotes the text.
+#[derive(Debug)]
+pub(crate) enum Unparsed {
+    TooDeep { levels: usize },
+    Malformed { cause: &'static str, at: usize },
+}
+
+impl fmt::Display for Unparsed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::TooDeep { levels } => write!(f, "the JSON nests more than {levels} levels"),
+            Self::Malformed { cause, at: 0 } => write!(f, "not JSON: {cause}"),
+            Self::Malformed { cause, at } => write!(f, "not JSON: {cause}, near byte {at}"),
+        }
+    }
+}
+
+impl Parser {
+    pub fn new(max_levels: usize) -> Self {
+        Self { buffers: Buffers::with_max_depth(0, max_levels), tape: Tape::null(), max_levels }
+    }
+
+    /// Parses `text`, which it overwrites, and lends the value to `read`.
+    pub fn parse<T>(
+        &mut self,
+        text: &mut [u8],
+        read: impl FnOnce(Json<'_>) -> T,
+    ) -> Result<T, Unparsed> {
+        replace_lone_surrogates(text);
+        let mut tape = mem::replace(&mut self.tape, Tape(Vec::new())).reset();
+        let parsed = simd_json::fill_tape(text, &mut self.buffers, &mut tape);
+        let outcome = parsed.map(|()| read(Json(&tape.0)));
+        self.tape = tape.reset();
+        outcome.map_err(|error| {
+            let cause = match error.error() {
+                ErrorType::DepthLimitExceeded => {
+                    return Unparsed::TooDeep { levels: self.max_levels };
+                }
+                ErrorType::Eof => "there is no value",
+                ErrorType::InvalidUtf8 => "it is not UTF-8",
+                ErrorType::TrailingData => "more follows the first value",
+                ErrorType::UnterminatedString => "a string is not closed",
+                ErrorType::InvalidEscape
+                | ErrorType::InvalidUnicodeEscape
+                | ErrorType::InvalidUnicodeCodepoint => "a string has a bad escape",
+                ErrorType::InvalidNumber | ErrorType::InvalidExponent | ErrorType::Overflow => {
+                    "a number is malformed or out of range"
+                }
+                ErrorType::ExpectedObjectKey | ErrorType::KeyMustBeAString => {
+                    "expected a name in quotes"
+                }
+                ErrorType::ExpectedObjectColon => "expected a colon",
+                ErrorType::ExpectedArrayContent | ErrorType::ExpectedObjectContent => {
+                    "expected a comma or a closing bracket"
+                }
+                _ => "a character is out of place, or the value ends early",
+            };
+            Unparsed::Malformed { cause, at: error.index() }
+        })
+    }
+}
+
+/// Turns each escaped surrogate that lacks its partner into `\ufffd`. JavaScript writes one when
+/// it cuts a string inside an emoji, and simd-json would refuse the whole text for it.
+pub(crate) fn replace_lone_surrogates(text: &mut [u8]) {
+    // Whether the escape at `at` is a high surrogate, if it is a surrogate at all.
+    let is_high = |text: &[u8], at: usize| match text.get(at..at + 6)? {
+        [b'\\', b'u', b'd' | b'D', digits @ ..] if digits.iter().all(u8::is_ascii_hexdigit) => {
+            (digits[0] >= b'8').then(|| digits[0].to_ascii_lowercase() <= b'b')
+        }
+        _ => None,
+    };
+    let mut at = 0;
+    while let Some(found) = text.get(at..).and_then(|rest| memchr::memchr(b'\\', rest)) {
+        at += found;
+        at += match is_high(text, at) {
+            None => 2,
+            Some(true) if is_high(text, at + 6) == Some(false) => 12,
+            Some(_) => {
+                text[at..at + 6].copy_from_slice(br"\ufffd");
+                6
+            }
+        };
+    }
+}
+
+/// One value on the tape: its own node, then those of everything inside it.
+#[derive(Clone, Copy)]
+pub(crate) struct Json<'a>(&'a [Node<'a>]);
+
+impl<'a> Json<'a> {
+    #[inline]
+    pub fn as_str(self) -> Option<&'a str> {
+        if let [Node::String(text)] = self.0 { Some(text) } else { None }
+    }
+
+    pub fn as_integer(self) -> Option<i128> {
+        match self.0 {
+            [Node::Static(StaticNode::I64(n))] => Some((*n).into()),
+            [Node::Static(StaticNode::U64(n))] => Some((*n).into()),
+            _ => None,
+        }
+    }
+
+    pub fn is_object(self) -> bool {
+        matches!(self.0, [Node::Object { .. }, ..])
+    }
+
+    /// An object's members; none, for any other value.
+    #[inline]
+    pub fn members(self) -> impl Iterator<Item = (&'a str, Json<'a>)> {
+        let mut inside = Items(if self.is_object() { &self.0[1..] } else { &[] });
+        std::iter::from_fn(move || Some((inside.next()?.as_str()?, inside.next()?)))
+    }
+
+    /// The member of this name; the last, if there are several, as other parsers have it.
+    pub fn get(self, name: &str) -> Option<Json<'a>> {
+        self.members().filter(|(key, _)| *key == name).last().map(|(_, value)| value)
+    }
+
+    /// An array's items. `{}` is an empty array too, as Lua can't tell them apart.
+    #[inline]
+    pub fn items(self) -> Option<Items<'a>> {
+        match self.0 {
+            [Node::Array { .. }, inside @ ..] => Some(Items(inside)),
+            [Node::Object { .. }] => Some(Items::default()),
+            _ => None,
+        }
+    }
+}
+
+#[cfg_attr(not(feature = "lines"), allow(dead_code))]
+impl<'a> Json<'a> {
+    pub fn as_bool(self) -> Option<bool> {
+        if let [Node::Static(StaticNode::Bool(on))] = self.0 { Some(*on) } else { None }
+    }
+
+    pub fn as_f64(self) -> Option<f64> {
+        match self.0 {
+            [Node::Static(StaticNode::F64(n))] => Some(*n),
+            _ => self.as_integer().map(|n| n as f64),
+        }
+    }
+
+    pub fn is_null(self) -> bool {
+        matches!(self.0, [Node::Static(StaticNode::Null)])
+    }
+
+    /// Whether it is `[]` or `{}`.
+    pub fn is_empty(self) -> bool {
+        matches!(self.0, [Node::Array { .. } | Node::Object { .. }])
+    }
+
+    /// For an object of just two strings, of which one is `fixed`: the one named `name`.
+    #[inline]
+    pub fn pair(self, fixed: (&str, &str), name: &str) -> Option<&'a str> {
+        use Node::{Object, String};
+        let &[Object { .. }, String(a), String(b), String(c), String(d)] = self.0 else {
+            return None;
+        };
+        if (a, b) == fixed && c == name {
+            Some(d)
+        } else {
+            ((c, d) == fixed && a == name).then_some(b)
+        }
+    }
+
+    /// A copy that owns its text. What nests deeper than any answer may is replaced by `null`,
+    /// which bounds the recursion and still leaves the value too deep to be served.
+    pub fn to_value(self) -> Value {
+        self.to_value_within(128)
+    }
+
+    fn to_value_within(self, levels: usize) -> Value {
+        let inner = |value: Json| value.to_value_within(levels - 1);
+        match self.0[0] {
+            _ if levels == 0 => Value::Null,
+            Node::String(text) => text.into(),
+            Node::Array { .. } => Items(&self.0[1..]).map(inner).collect(),
+            Node::Object { .. } => self.members().map(|(name, v)| (name, inner(v))).collect(),
+            Node::Static(StaticNode::Bool(on)) => on.into(),
+            Node::Static(StaticNode::I64(n)) => n.into(),
+            Node::Static(StaticNode::U64(n)) => n.into(),
+            Node::Static(_) => self.as_f64().into(),
+        }
+    }
+}
+
+/// Values that lie side by side on the tape.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Items<'a>(&'a [Node<'a>]);
+
+#[cfg(feature = "lines")]
+impl<'a> Items<'a> {
+    /// The item, if there is exactly one.
+    #[inline]
+    pub fn only(mut self) -> Option<Json<'a>> {
+        self.next().filter(|_| self.0.is_empty())
+    }
+}
+
+impl<'a> Iterator for Items<'a> {
+    type Item = Json<'a>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Json<'a>> {
+        let inside = match self.0.first()? {
+            Node::Object { count, .. } | Node::Array { count, .. } => *count,
+            _ => 0,
+        };
+        let (value, rest) = self.0.split_at(1 + inside);
+        self.0 = rest;
+        Some(Json(value))
+    }
+}
