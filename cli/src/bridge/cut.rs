@@ -1,0 +1,75 @@
+//! Makes an answer small enough for a model, by publishing it to an engine that is off.
+
+use ambient_engine::discovery::Descriptor;
+use ambient_engine::host::Answer;
+use ambient_engine::lines::{Event, Interpreter};
+use ambient_engine::{Limits, Provider};
+use anyhow::{Context, bail};
+use serde_json::{Value, json};
+
+/// `answer` as JSON, repaired and cut to `limits`, under its own protocol version and instance.
+pub fn cut(answer: &Answer, from: &Descriptor, limits: Limits) -> anyhow::Result<String> {
+    let engine = Provider::builder(from.app.clone()).limits(limits).build()?;
+    let mut unread = None;
+    Interpreter::new(engine.clone()).line(publication(answer).as_bytes(), |event| {
+        if let Event::Problem { code: "bad-line", message, .. } = event {
+            unread = Some(message);
+        }
+    });
+    if let Some(why) = unread {
+        bail!("the provider's answer can't be read: {why}");
+    }
+    let served = engine.snapshot().answer();
+    let (_, rest) = served.split_once("\"root\":").context("the engine served no root")?;
+    let (protocol, instance) = (Value::from(answer.protocol()), Value::from(answer.instance()));
+    Ok(format!(r#"{{"protocol":{protocol},"instance":{instance},"root":{rest}"#))
+}
+
+/// The answer as a `publish` line. Of two members with one name the later counts, so these stand
+/// over the provider's own. That matters for a malformed `sensitive`, which a host reads as absent
+/// and a provider as set.
+fn publication(answer: &Answer) -> String {
+    let display = answer.display().map(|(title, detail)| json!({"title": title, "detail": detail}));
+    let ours = json!({"op": "publish", "sensitive": answer.is_sensitive(), "display": display});
+    let theirs = answer.json().trim_end();
+    format!("{},{}", &theirs[..theirs.len() - 1], &ours.to_string()[1..])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn passed_on(answer: String) -> anyhow::Result<Value> {
+        let app = json!({"id": "a", "name": "A", "version": "1"});
+        let descriptor = serde_json::from_value(json!({
+            "protocol": "", "app": app, "pid": 1, "instance": "", "endpoint": "", "token": "",
+            "started": "",
+        }))?;
+        Ok(cut(&Answer::parse(answer)?, &descriptor, Limits::recommended())?.parse()?)
+    }
+
+    #[test]
+    fn foreign_answer_is_read_as_a_host_must() {
+        let child = json!({"id": "a", "role": "Slider", "content": [{"type": "video"}]});
+        let foreign = json!({
+            "protocol": "0.2.9", "instance": "\"", "sensitive": "no", "display": "text", "new": 1,
+            "op": "remove", "root": {"id": "r", "role": "Application", "children": [child]},
+        });
+        let child = json!({"id": "a", "role": "Group"});
+        let root = json!({"id": "r", "role": "Application", "title": "A", "children": [child]});
+        let expected = json!({"protocol": "0.2.9", "instance": "\"", "root": root});
+        assert_eq!(passed_on(format!("{foreign:#}")).unwrap(), expected);
+    }
+
+    #[test]
+    fn deep_answer_is_cut_and_one_too_deep_to_parse_is_an_error() {
+        let nested = |depth: usize| {
+            let open = (0..depth).map(|n| format!(r#"{{"id":"e{n}","role":"Group","children":["#));
+            let root = open.collect::<String>() + &"]}".repeat(depth);
+            passed_on(format!(r#"{{"protocol":"0.2.4","instance":"i","root":{root}}}"#))
+        };
+        let kept = nested(500).unwrap().to_string().matches("\"id\"").count();
+        assert_eq!(kept, Limits::recommended().depth);
+        assert!(nested(5_000).unwrap_err().to_string().contains("1024 levels"));
+    }
+}
