@@ -20,9 +20,11 @@ pub fn cut(answer: &Answer, from: &Descriptor, limits: Limits) -> anyhow::Result
         bail!("the provider's answer can't be read: {why}");
     }
     let served = engine.snapshot().answer();
-    let (_, rest) = served.split_once("\"root\":").context("the engine served no root")?;
+    // The engine's answer opens with its own protocol version and instance, in that order.
+    let rest = served.split_once(r#""instance":""#).and_then(|(_, own)| own.split_once('"'));
+    let (_, rest) = rest.context("the engine's answer has no instance")?;
     let (protocol, instance) = (Value::from(answer.protocol()), Value::from(answer.instance()));
-    Ok(format!(r#"{{"protocol":{protocol},"instance":{instance},"root":{rest}"#))
+    Ok(format!(r#"{{"protocol":{protocol},"instance":{instance}{rest}"#))
 }
 
 /// The answer as a `publish` line. Of two members with one name the later counts, so these stand

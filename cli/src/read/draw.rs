@@ -181,7 +181,7 @@ fn paint(out: &mut impl Write, style: Style, colour: bool, pieces: &[&str]) -> i
 }
 
 /// As much of `text` as is shown on a line, and the mark to put after it.
-pub(super) fn shorten(text: &str) -> (&str, &'static str) {
+pub fn shorten(text: &str) -> (&str, &'static str) {
     match text.char_indices().nth(MAX_LINE_CHARS) {
         Some((end, _)) => (&text[..end], "…"),
         None => (text, ""),

@@ -117,10 +117,7 @@ fn helper_with_the_focus_path_wins_and_needs_its_apps_consent() {
     assert!(title(&[]).is_string());
 
     for (index, name) in ["a", "b", "c"].into_iter().enumerate() {
-        let mut tell = |step: Value| {
-            helpers[index].send(json!([step, {"op": "sync", "seq": 2}]));
-            assert_eq!(helpers[index].next()["event"], "synced");
-        };
+        let mut tell = |step: Value| helpers[index].send(step.to_string());
         tell(json!({"op": "focus", "id": "win"}));
         for app in ["helper", "org.example.browser", &process::id().to_string()] {
             assert_eq!(title(&[app]), name);
@@ -178,6 +175,14 @@ fn locate_succeeds_for_each_state_and_fails_for_an_unknown_id() {
     provider.edit(|tree| tree.remove("doc"));
     assert_eq!(scene.json(&["locate", "sel"]), json!({"id": "sel", "state": "gone"}));
     assert!(scene.failure(&["locate", "other"]).contains("could not locate other"));
+}
+
+#[test]
+fn dir_overrides_the_environment() {
+    let (scene, other) = (Scene::new(), Scene::new());
+    let _providers = [scene.provider(EDITOR, "by default"), other.provider(EDITOR, "by option")];
+    let answer = scene.json(&["current", "--dir", other.folder().to_str().unwrap()]);
+    assert_eq!(selected(&answer), "by option");
 }
 
 #[test]

@@ -7,11 +7,12 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 
 use ambient_engine::{App, Builder, Element, Provider, Role};
 use serde_json::{Value, json};
-use tempfile::TempDir;
+
+use crate::common::{Folder, Serve};
 
 pub const EDITOR: &str = "org.example.editor";
 
-pub struct Scene(TempDir);
+pub struct Scene(Folder);
 
 /// What a command left behind.
 pub struct Ran {
@@ -22,11 +23,11 @@ pub struct Ran {
 
 impl Scene {
     pub fn new() -> Self {
-        Self(tempfile::tempdir().unwrap())
+        Self(Folder::new())
     }
 
     pub fn folder(&self) -> PathBuf {
-        self.0.path().join("providers")
+        self.0.path()
     }
 
     /// A provider in this process, named after the last part of its id.
@@ -42,11 +43,9 @@ impl Scene {
     }
 
     /// `ambient serve` with these arguments, once it is serving `publication`.
-    pub fn serve(&self, args: &[&str], publication: Value) -> Running {
-        let mut server = self.spawn(&[&["serve"], args].concat());
-        server.send(publication);
-        server.send(json!({"op": "sync", "seq": 1}));
-        while server.next()["event"] != "synced" {}
+    pub fn serve(&self, args: &[&str], publication: Value) -> Serve {
+        let mut server = self.0.serve(args);
+        server.send(publication.to_string());
         server
     }
 
@@ -58,8 +57,8 @@ impl Scene {
     }
 
     pub fn command(&self, args: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_ambient"));
-        command.arg("--dir").arg(self.folder()).args(args).env_remove("CLICOLOR_FORCE");
+        let mut command = self.0.command(args);
+        command.env_remove("CLICOLOR_FORCE");
         command
     }
 

@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::{Error, reply};
 use crate::discovery::Descriptor;
 use crate::protocol::MAX_DISPLAY_CHARS;
+use crate::wire::parse::replace_lone_surrogates;
 
 /// A `current` answer: its JSON text, and the few fields outside its tree. The tree is checked to
 /// be JSON, but is not built until [`walk`](Self::walk) is called.
@@ -54,8 +55,10 @@ impl Answer {
     /// assert_eq!(Answer::parse(json.into())?.display(), None);
     /// # Ok::<(), ambient_engine::host::Error>(())
     /// ```
-    pub fn parse(mut json: String) -> Result<Self, Error> {
-        mend_surrogates(&mut json);
+    pub fn parse(json: String) -> Result<Self, Error> {
+        let mut bytes = json.into_bytes();
+        replace_lone_surrogates(&mut bytes);
+        let json = String::from_utf8(bytes).expect("ASCII was replaced by ASCII");
         let form = "an object with `protocol`, `instance` and `root`";
         let fields: Fields = reply::object(json.as_bytes(), "the answer", form)?;
         Ok(Self {
@@ -106,25 +109,6 @@ fn display_lines(display: &Value) -> Option<(String, Option<String>)> {
         Some(text.chars().take(MAX_DISPLAY_CHARS).collect())
     };
     Some((line("title")?, line("detail")))
-}
-
-/// JavaScript writes `\ud83d` for a string that was cut inside an emoji, and parsers refuse it.
-fn mend_surrogates(json: &mut String) {
-    let unit = |json: &str, at: usize| {
-        u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok()
-    };
-    let mut from = 0;
-    while let Some(found) = json.as_bytes().get(from..).and_then(|b| memchr::memchr(b'\\', b)) {
-        let at = from + found;
-        from = at + 2;
-        match unit(json, at) {
-            Some(0xd800..0xdc00) if matches!(unit(json, at + 6), Some(0xdc00..0xe000)) => {
-                from += 10
-            }
-            Some(0xd800..0xe000) => json.replace_range(at..at + 6, "\\ufffd"),
-            _ => {}
-        }
-    }
 }
 
 /// The apps whose sensitive answers the user has agreed to pass on. The default holds none. For a

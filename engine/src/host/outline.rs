@@ -1,10 +1,11 @@
 //! An answer's tree, element by element, read as leniently as the protocol asks of a host.
 
-use simd_json::prelude::*;
-use simd_json::tape::Value;
-
 use super::{Answer, Error};
 use crate::Role;
+use crate::wire::parse::{Json, Parser};
+
+/// The deepest nesting that is walked, in levels of JSON: a tree of depth 511.
+const MAX_LEVELS: usize = 1_024;
 
 /// One element of an answer. A field that is missing or malformed is empty, or false.
 #[non_exhaustive]
@@ -63,23 +64,21 @@ impl Answer {
         mut visit: impl FnMut(&Entry<'_>) -> Result<(), E>,
     ) -> Result<(), E> {
         let mut bytes = self.json().as_bytes().to_vec();
-        let tape = simd_json::to_tape(&mut bytes).map_err(|_| {
-            Error::Malformed("the answer nests over 1,024 levels, or a number is too large".into())
-        })?;
-        let mut pending = Vec::from_iter(tape.as_value().get("root").map(|root| (root, 1, true)));
-        while let Some((element, depth, last)) = pending.pop() {
-            visit(&entry(element, depth, last))?;
-            let first = pending.len();
-            if let Some(children) = element.get_array("children") {
-                let children = children.iter().filter(Value::is_object);
+        let walked = Parser::new(MAX_LEVELS).parse(&mut bytes, |answer| {
+            let mut pending = Vec::from_iter(answer.get("root").map(|root| (root, 1, true)));
+            while let Some((element, depth, last)) = pending.pop() {
+                visit(&entry(element, depth, last))?;
+                let first = pending.len();
+                let children = list(element, "children").filter(|child| child.is_object());
                 pending.extend(children.map(|child| (child, depth + 1, false)));
+                pending[first..].reverse();
+                if let Some((_, _, last)) = pending.get_mut(first) {
+                    *last = true;
+                }
             }
-            pending[first..].reverse();
-            if let Some((_, _, last)) = pending.get_mut(first) {
-                *last = true;
-            }
-        }
-        Ok(())
+            Ok(())
+        });
+        walked.map_err(|why| Error::Malformed(why.to_string()))?
     }
 
     /// Whether the tree has a focus path. It costs a [`walk`](Self::walk).
@@ -93,10 +92,9 @@ impl Answer {
     }
 }
 
-fn entry<'a>(element: Value<'_, 'a>, depth: usize, last: bool) -> Entry<'a> {
-    let flag = |of: Value<'_, '_>, name| of.get(name).and_then(|value| value.as_bool());
+fn entry(element: Json<'_>, depth: usize, last: bool) -> Entry<'_> {
+    let flag = |of: Json<'_>, name| of.get(name).and_then(Json::as_bool);
     let attributes = element.get("attributes");
-    let content = element.get_array("content");
     Entry {
         depth,
         last,
@@ -105,7 +103,7 @@ fn entry<'a>(element: Value<'_, 'a>, depth: usize, last: bool) -> Entry<'a> {
         subrole: text(element, "subrole"),
         title: text(element, "title"),
         url: text(element, "url"),
-        content: content.iter().flat_map(|blocks| blocks.iter()).filter_map(block).collect(),
+        content: list(element, "content").filter_map(block).collect(),
         focused: flag(element, "focused") == Some(true),
         selected: flag(element, "selected") == Some(true),
         hovered: flag(element, "hovered") == Some(true),
@@ -115,7 +113,7 @@ fn entry<'a>(element: Value<'_, 'a>, depth: usize, last: bool) -> Entry<'a> {
     }
 }
 
-fn block<'a>(block: Value<'_, 'a>) -> Option<Block<'a>> {
+fn block(block: Json<'_>) -> Option<Block<'_>> {
     Some(match text(block, "type") {
         "text" => Block::Text(text(block, "text")),
         "image" | "audio" => Block::Media(text(block, "mimeType")),
@@ -125,6 +123,10 @@ fn block<'a>(block: Value<'_, 'a>) -> Option<Block<'a>> {
     })
 }
 
-fn text<'a>(object: Value<'_, 'a>, name: &str) -> &'a str {
-    object.get(name).and_then(|value| value.into_string()).unwrap_or_default()
+fn text<'a>(object: Json<'a>, name: &str) -> &'a str {
+    object.get(name).and_then(Json::as_str).unwrap_or_default()
+}
+
+fn list<'a>(object: Json<'a>, name: &str) -> impl Iterator<Item = Json<'a>> + use<'a> {
+    object.get(name).and_then(Json::items).unwrap_or_default()
 }
