@@ -1,0 +1,111 @@
+//! Recording a provider that runs in the test's own process.
+
+use std::process::{Child, Stdio};
+use std::time::{Duration, Instant};
+
+use ambient_engine::lines::Interpreter;
+use ambient_engine::sizes::Sample;
+use ambient_engine::{App, Element, Provider, Role};
+use serde_json::json;
+
+use crate::{Folder, MARKER, ambient, marked_root};
+
+const FILE: &str = "samples.jsonl";
+
+/// A pinned provider offers no watch.
+fn provider(folder: &Folder, pinned: bool) -> Provider {
+    let app = App::new(format!("org.example.{MARKER}"), MARKER, MARKER);
+    Provider::builder(app).folder(folder.path().join("providers")).pinned(pinned).start().unwrap()
+}
+
+fn record(folder: &Folder) -> Child {
+    let mut command = ambient(folder.path());
+    command.args(["limits", "record", "--output", FILE, "--seconds", "120"]);
+    command.stderr(Stdio::null()).spawn().unwrap()
+}
+
+/// Waits until the file has `count` samples.
+fn samples(folder: &Folder, count: usize) -> Vec<Sample> {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    loop {
+        let text = std::fs::read_to_string(folder.path().join(FILE)).unwrap_or_default();
+        if text.matches('\n').count() >= count {
+            return text.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+        }
+        assert!(Instant::now() < deadline, "no sample {count} came");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+#[test]
+fn each_change_is_sampled_by_watch_or_by_polling_until_the_provider_stops() {
+    for pinned in [false, true] {
+        let folder = Folder::new();
+        let provider = provider(&folder, pinned);
+        let mut recorder = record(&folder);
+        samples(&folder, 1);
+        provider.edit(|tree| tree.append("app", Element::new("a", Role::Text).text("0123456789")));
+        assert_eq!(samples(&folder, 2)[1].sizes, provider.snapshot().sizes().unwrap());
+        provider.edit(|tree| tree.remove("a"));
+        samples(&folder, 3);
+        provider.stop();
+        assert!(recorder.wait().unwrap().success());
+
+        let [_, added, removed] = &samples(&folder, 3)[..] else { panic!("too many samples") };
+        assert_eq!((added.ids_arrived, removed.ids_left), (1, 1));
+        assert_eq!(removed.lifetimes_ms, [(removed.at_ms - added.at_ms, 1)]);
+        let report = folder.report(&[FILE]);
+        assert_eq!((&report["answers"], &report["kept_ids"]["max"]), (&json!(3), &json!(1)));
+    }
+}
+
+#[test]
+fn samples_hold_nothing_of_a_tree_or_its_app() {
+    let folder = Folder::new();
+    let provider = provider(&folder, false);
+    let line = json!({"root": marked_root(), "display": {"title": MARKER}, "sensitive": true});
+    Interpreter::new(provider.clone()).line(line.to_string().as_bytes(), |_| {});
+    assert!(provider.snapshot().answer().matches(MARKER).count() > 20);
+
+    let mut recorder = record(&folder);
+    assert_eq!(samples(&folder, 1)[0].sizes.elements, 2);
+    provider.publish(Element::application("app", "A"));
+    assert_eq!(samples(&folder, 2)[1].ids_left, 2);
+    provider.stop();
+    recorder.wait().unwrap();
+    folder.report(&[FILE, "--html", "page.html"]);
+    assert!(!(folder.read(FILE) + &folder.read("page.html")).contains(MARKER));
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_keeps_every_sample_and_takes_the_last_change() {
+    use rustix::process::{Pid, Signal, kill_process};
+
+    let folder = Folder::new();
+    let provider = provider(&folder, true);
+    let mut recorder = record(&folder);
+    samples(&folder, 1);
+    provider.edit(|tree| tree.append("app", Element::new("a", Role::Text)));
+    kill_process(Pid::from_child(&recorder), Signal::INT).unwrap();
+    assert!(recorder.wait().unwrap().success());
+    let elements: Vec<_> = samples(&folder, 1).iter().map(|sample| sample.sizes.elements).collect();
+    assert_eq!(elements, [1, 2]);
+}
+
+#[test]
+fn a_recording_is_appended_on_a_line_of_its_own() {
+    let folder = Folder::new().with(FILE, r#"{"format":1,"at_"#);
+    let _provider = provider(&folder, false);
+    for _ in 0..2 {
+        assert_eq!(folder.limits(&["record", "-o", FILE, "--seconds", "0.5"]).code, Some(0));
+    }
+    assert_eq!(folder.limits(&["report", FILE, "--json", "--no-costs"]).json()["answers"], 2);
+}
+
+#[test]
+fn with_no_provider_nothing_is_written() {
+    let folder = Folder::new();
+    assert_eq!(folder.limits(&["record", "--output", FILE]).code, Some(1));
+    assert!(!folder.path().join(FILE).exists());
+}
