@@ -2,14 +2,15 @@
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
+use std::{env, process};
 
 use ambient_bench::gate;
 use ambient_bench::measure::{self, Cores, Effort};
 use ambient_bench::operations::{self, CATALOGUE};
 use ambient_bench::report::{self, units};
-use ambient_bench::sections::{self, Session};
+use ambient_bench::sections::{self, Section, Session};
 use ambient_bench::workload::Workload;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::{Args, Parser, Subcommand};
 
 /// Measures Ambient Engine beside its peers.
@@ -36,6 +37,9 @@ struct Measure {
     /// Run everything once on small inputs, and save nothing
     #[arg(long, conflicts_with = "rounds")]
     smoke: bool,
+    /// Run the sections in this process
+    #[arg(long, hide = true)]
+    here: bool,
 }
 
 #[derive(Subcommand)]
@@ -76,7 +80,7 @@ enum Command {
 fn main() -> Result<()> {
     let cli = Cli::parse();
     match cli.command {
-        None => measure(cli.measure),
+        None => measure(&cli.measure),
         Some(Command::List) => {
             println!("Sections:");
             sections::ALL.iter().for_each(|s| println!("  {:24}{}", s.name, s.about));
@@ -93,22 +97,36 @@ fn main() -> Result<()> {
     }
 }
 
-fn measure(Measure { sections, corpus, rounds, smoke }: Measure) -> Result<()> {
-    let session = Session::new(corpus, rounds.into(), smoke);
-    let mut verdicts = Vec::new();
-    for section in sections::named(&sections)? {
-        let started = Instant::now();
-        let findings = (section.run)(&session).with_context(|| format!("in {}", section.name))?;
-        println!("## {} ({:.1?})\n\n{}", section.name, started.elapsed(), findings.text());
-        if !smoke {
-            report::save(section.name, &findings, session.corpus())?;
+fn measure(options: &Measure) -> Result<()> {
+    let sections = sections::named(&options.sections)?;
+    if options.smoke || options.here {
+        let session = Session::new(options.corpus.clone(), options.rounds.into(), options.smoke);
+        for Section { name, run, .. } in sections {
+            let started = Instant::now();
+            let findings = run(&session).with_context(|| format!("in the section {name}"))?;
+            println!("## {name} ({:.1?})\n\n{}", started.elapsed(), findings.text());
+            if !options.smoke {
+                report::save(name, &findings, session.corpus())?;
+            }
         }
-        verdicts.extend(findings.verdicts);
+        return Ok(());
     }
-    if !smoke && !verdicts.is_empty() {
+    // A process for each, since what one section leaves in the allocator and in arc-swap's list of
+    // threads would change the next one's figures.
+    let mut verdicts = Vec::new();
+    for Section { name, .. } in sections {
+        let mut child = process::Command::new(env::current_exe()?);
+        child.args([name, "--here", "--rounds", &options.rounds.to_string()]);
+        child.args(
+            options.corpus.iter().flat_map(|corpus| ["--corpus".as_ref(), corpus.as_os_str()]),
+        );
+        ensure!(child.status()?.success(), "the section {name} failed");
+        verdicts.extend(report::load(name)?.1.verdicts);
+    }
+    if !verdicts.is_empty() {
         println!("## targets\n\n{}", report::each_verdict(&verdicts));
     }
-    if !smoke && sections.is_empty() { rewrite() } else { Ok(()) }
+    if options.sections.is_empty() { rewrite() } else { Ok(()) }
 }
 
 fn rewrite() -> Result<()> {

@@ -4,7 +4,7 @@ use std::io;
 
 use bytes::Bytes;
 use http::header::CONTENT_TYPE;
-use http::{HeaderValue, StatusCode};
+use http::{HeaderMap, HeaderValue, StatusCode};
 use http_body_util::{BodyExt, Full};
 use hyper::body::Incoming;
 use hyper::service::service_fn;
@@ -20,7 +20,11 @@ use crate::{Context, Listener, bind};
 pub fn floor(reply: Bytes) -> io::Result<Listener> {
     let serve = move |request: Request<Incoming>| {
         let reply = reply.clone();
-        async move { request.into_body().collect().await.map(|_| json(reply)) }
+        let (headers, mut body) = recycle(request);
+        async move {
+            while body.frame().await.transpose()?.is_some() {}
+            Ok::<_, hyper::Error>(json(headers, reply))
+        }
     };
     Listener::spawn(bind()?, service_fn(serve))
 }
@@ -33,13 +37,24 @@ pub fn hyper_serde(context: Context) -> io::Result<Listener> {
             if let Some(response) = refusal(request.headers()) {
                 return Ok::<_, hyper::Error>(response);
             }
-            let body = request.into_body().collect().await?.to_bytes();
+            let (headers, body) = recycle(request);
+            let body = body.collect().await?.to_bytes();
             let call = serde_json::from_slice::<Call>(&body).ok();
-            let read = call.and_then(|call| reply(&context, call.id, call.params.uri));
-            Ok(read.map_or_else(|| bare(StatusCode::BAD_REQUEST), |read| json(read.into())))
+            Ok(match call.and_then(|call| reply(&context, call.id, call.params.uri)) {
+                Some(read) => json(headers, read.into()),
+                None => bare(StatusCode::BAD_REQUEST),
+            })
         }
     };
     Listener::spawn(bind()?, service_fn(serve))
+}
+
+/// Empties the request's headers for the response to use. hyper then needs no new map, and no new
+/// buffer to read into; the engine saves those allocations too.
+fn recycle(request: Request<Incoming>) -> (HeaderMap, Incoming) {
+    let (mut head, body) = request.into_parts();
+    head.headers.clear();
+    (head.headers, body)
 }
 
 /// The whole JSON-RPC reply to a read of `uri`: serde_json's two passes.
@@ -53,9 +68,10 @@ pub fn reply(context: &Context, id: u64, uri: &str) -> Option<Vec<u8>> {
     Some(body)
 }
 
-fn json(body: Bytes) -> Response<Full<Bytes>> {
+fn json(mut headers: HeaderMap, body: Bytes) -> Response<Full<Bytes>> {
+    headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
     let mut response = Response::new(Full::new(body));
-    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    *response.headers_mut() = headers;
     response
 }
 

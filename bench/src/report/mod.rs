@@ -62,15 +62,20 @@ pub fn save(section: &str, findings: &Findings, corpus: Option<&Path>) -> Result
     Ok(fs::write(path, serde_json::to_vec(&(machine::describe(corpus)?, findings))?)?)
 }
 
+/// What a section was last measured on, and what it found.
+pub fn load(section: &str) -> Result<(String, Findings)> {
+    let saved = fs::read(saved_path(section)?)
+        .with_context(|| format!("the section {section} has no saved results: run it first"))?;
+    Ok(serde_json::from_slice(&saved)?)
+}
+
 /// Replaces what stands between PERF.md's markers, and draws the plots.
 pub fn rewrite<'a>(sections: impl Iterator<Item = &'a str>) -> Result<()> {
     let path = repository().join("PERF.md");
     let mut page = fs::read_to_string(&path)?;
     let (mut verdicts, mut plots, mut setting) = (Vec::new(), Vec::new(), None);
     for section in sections {
-        let saved = fs::read(saved_path(section)?)
-            .with_context(|| format!("the section {section} has no saved results: run it first"))?;
-        let (machine, findings): (String, Findings) = serde_json::from_slice(&saved)?;
+        let (machine, findings) = load(section)?;
         ensure!(
             *setting.get_or_insert_with(|| machine.clone()) == machine,
             "{section} was measured with other workloads or versions than the sections before it"
@@ -89,7 +94,7 @@ pub fn rewrite<'a>(sections: impl Iterator<Item = &'a str>) -> Result<()> {
 }
 
 /// Puts `text` between the markers `<!-- begin NAME -->` and `<!-- end NAME -->`.
-pub fn replace(page: &str, name: &str, text: &str) -> Result<String> {
+fn replace(page: &str, name: &str, text: &str) -> Result<String> {
     let (begin, end) = (format!("<!-- begin {name} -->"), format!("<!-- end {name} -->"));
     let parts =
         page.split_once(&begin).and_then(|(head, rest)| Some((head, rest.split_once(&end)?.1)));

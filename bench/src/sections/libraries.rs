@@ -39,7 +39,7 @@ pub fn run(session: &Session) -> Result<Findings> {
         ("store one", ["store/arc-swap", "store/mutex"]),
         ("store one beside a looping reader", ["contend/arc-swap", "contend/mutex"]),
     ] {
-        compare("arc-swap", job, "a `Mutex<Arc>`", &tiny, names)?;
+        compare("arc-swap", job, "an `Arc` in a `Mutex`", &tiny, names)?;
     }
     Ok(Findings::default().table("Each library on its own job; a gain under 1x is a loss:", table))
 }

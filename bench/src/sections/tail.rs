@@ -16,16 +16,21 @@ const INTERVAL: Duration = Duration::from_micros(100);
 const KEYSTROKES_IN_A_TURN: usize = 5_000;
 const TURNS: usize = 6;
 
+/// Each one's name, its server, and whether it is typed into.
+const CONTESTANTS: [(&str, Start, bool); 3] = [
+    ("Engine", servers::engine, true),
+    ("A tree behind an `RwLock`", servers::hyper_serde, true),
+    ("No keystroke: the machine's own delays", servers::engine, false),
+];
+
 pub fn run(session: &Session) -> Result<Findings> {
     let tree = Workload::sized(session.scaled(100_000))?;
-    let contestants: [(&str, Start); 2] =
-        [("Engine", servers::engine), ("A tree behind an `RwLock`", servers::hyper_serde)];
     let mut typists = Vec::new();
-    for (_, start) in contestants {
+    for (name, start, types) in CONTESTANTS {
         let document = Document::new(&tree);
         // The server's thread shares the reader's core, and leaves the other to the app.
         let server = Cores::First.run(|| start(&document))?;
-        typists.push(Typist { server, document, times: Vec::new(), reads: 0 });
+        typists.push(Typist { name, server, types, document, times: Vec::new(), reads: 0 });
     }
     for _ in 0..session.scaled(TURNS) {
         for typist in &mut typists {
@@ -34,19 +39,20 @@ pub fn run(session: &Session) -> Result<Findings> {
     }
 
     let mut table = Table::new(["", "p50", "p99", "p99.9", "Slowest", "Keystrokes", "Reads"]);
-    let mut tails = [0.0; 2];
-    for (((name, _), typist), tail) in contestants.into_iter().zip(typists).zip(&mut tails) {
-        let mut client = Client::new(typist.server.endpoint()?);
-        typist.document.verify(&answer_text(client.call(Call::Current)?)?)?;
-        let counts = [typist.times.len(), typist.reads].map(units::count);
-        let samples = Samples::from_iter(typist.times);
+    let mut tails = Vec::new();
+    for Typist { name, server, types, document, times, reads } in typists {
+        if types {
+            document.verify(&answer_text(Client::new(server.endpoint()?).call(Call::Current)?)?)?;
+        }
+        let counts = [times.len(), reads].map(units::count);
+        let samples = Samples::from_iter(times);
         let times = [0.5, 0.99, 0.999, 1.0].map(|share| units::time(samples.quantile(share)));
         table.row([name.into()].into_iter().chain(times).chain(counts));
-        *tail = samples.quantile(0.999);
+        tails.push(samples.quantile(0.999));
     }
     let mut findings = Findings::default();
-    let what = "Keystroke's p99.9 beside a looping reader, beside an `RwLock`";
-    findings.judge(what, tree.elements, Goal::Better(100.0), tails);
+    let what = "Keystroke's p99.9 with a looping reader, beside an `RwLock`";
+    findings.judge(what, tree.elements, Goal::Better(100.0), [tails[0], tails[1]]);
     let size = units::count(tree.elements);
     let caption = format!(
         "A keystroke due every {INTERVAL:?}, while a host reads {size} elements in a loop:"
@@ -55,7 +61,9 @@ pub fn run(session: &Session) -> Result<Findings> {
 }
 
 struct Typist {
+    name: &'static str,
     server: Box<dyn Server>,
+    types: bool,
     document: Document,
     times: Vec<Duration>,
     reads: usize,
@@ -68,7 +76,10 @@ impl Typist {
         let texts: Vec<_> = earlier.chain([last.into()]).collect();
         let endpoint = self.server.endpoint()?;
         let (request, mut client) = (endpoint.encode(Call::Current)?, Client::new(endpoint));
-        let keystroke = |n: usize| self.server.set_text(&Retyped { path, id, text: &texts[n] });
+        let keystroke = |n: usize| match self.types {
+            true => self.server.set_text(&Retyped { path, id, text: &texts[n] }),
+            false => Ok(()),
+        };
         let (times, reads) = beside(
             || client.send(&request).map(drop),
             || on_schedule(INTERVAL, keystrokes, keystroke),
