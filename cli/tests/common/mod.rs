@@ -77,6 +77,11 @@ impl Serve {
         serde_json::from_str(&line).expect("the provider printed no event")
     }
 
+    /// Returns when the provider has exited, even if it is not our own child.
+    pub fn wait_for_end_of_output(&mut self) {
+        std::io::copy(&mut self.events, &mut std::io::sink()).unwrap();
+    }
+
     /// Writes one line, and does not wait.
     pub fn write(&mut self, line: impl AsRef<[u8]>) {
         self.child.stdin.as_mut().unwrap().write_all(&[line.as_ref(), b"\n"].concat()).unwrap();
