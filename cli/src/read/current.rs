@@ -1,7 +1,7 @@
 use std::path::Path;
 use std::process::ExitCode;
 
-use super::{AppArg, ConsentArgs, output};
+use super::{ShowArgs, output};
 
 /// Show what the user has open and selected in an app
 ///
@@ -17,17 +17,10 @@ use super::{AppArg, ConsentArgs, output};
   ambient current org.example.editor --json | jq .display")]
 pub struct Args {
     #[command(flatten)]
-    target: AppArg,
-
-    /// Print the answer itself, as one line of JSON
-    #[arg(long)]
-    json: bool,
-
-    #[command(flatten)]
-    consent: ConsentArgs,
+    show: ShowArgs,
 }
 
-pub fn run(args: Args, dir: Option<&Path>) -> anyhow::Result<ExitCode> {
+pub fn run(Args { show: args }: Args, dir: Option<&Path>) -> anyhow::Result<ExitCode> {
     let source = super::pick(args.target.app.as_deref(), dir)?;
     let answer = super::block_on(source.current(&args.consent.consent()))?;
     output::print_answer(&answer.map_err(super::explain)?, args.json)?;

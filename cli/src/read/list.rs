@@ -36,7 +36,9 @@ fn print(folder: &Path, findings: &[Finding], out: &mut impl Write) -> io::Resul
     let rows: Vec<_> = findings.iter().filter_map(Finding::usable).map(row).collect();
     if rows.is_empty() {
         let folder = folder.to_string_lossy();
-        writeln!(out, "No provider is running (looked in {}).", inert(&folder))?;
+        let news =
+            if findings.is_empty() { "No provider is running" } else { "No usable provider" };
+        writeln!(out, "{news} (looked in {}).", inert(&folder))?;
     } else {
         let header = ["ID", "NAME", "VERSION", "PID", "PROTOCOL", "FOR"].map(String::from);
         let rows = [vec![header], rows].concat();

@@ -35,6 +35,20 @@ impl ConsentArgs {
     }
 }
 
+/// The arguments of the commands that show answers.
+#[derive(clap::Args)]
+struct ShowArgs {
+    #[command(flatten)]
+    target: AppArg,
+
+    /// Print the answer itself, as one line of JSON
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    consent: ConsentArgs,
+}
+
 /// The one running app that APP names in the folder that `--dir` gives.
 pub fn pick(app: Option<&str>, dir: Option<&Path>) -> anyhow::Result<Source> {
     Ok(host::choose(&discovery::folder(dir)?, app)?)

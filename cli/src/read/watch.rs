@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 
 use ambient_engine::host::{self, Answer, Client, Consent, Source, Watch};
 
-use super::{AppArg, ConsentArgs, output};
+use super::{ShowArgs, output};
 use crate::terminal::inert;
 
 /// A provider that stops sends its watches' last message as it closes its other connections, so a
@@ -23,17 +23,10 @@ const FAREWELL_WAIT: Duration = Duration::from_millis(250);
   ambient watch org.example.editor --json | jq -c .display")]
 pub struct Args {
     #[command(flatten)]
-    target: AppArg,
-
-    /// Print each answer itself, as one line of JSON
-    #[arg(long)]
-    json: bool,
-
-    #[command(flatten)]
-    consent: ConsentArgs,
+    show: ShowArgs,
 }
 
-pub fn run(args: Args, dir: Option<&Path>) -> anyhow::Result<ExitCode> {
+pub fn run(Args { show: args }: Args, dir: Option<&Path>) -> anyhow::Result<ExitCode> {
     let source = super::pick(args.target.app.as_deref(), dir)?;
     let viewer = Viewer { consent: args.consent.consent(), json: args.json, shown: Shown::Nothing };
     super::block_on(viewer.follow(&source))??;

@@ -114,9 +114,10 @@ pub fn choose(folder: &Path, app: Option<&str>) -> Result<Source, Error> {
     let named = app.map(|app| format!(" for {app:?}")).unwrap_or_default();
     match sources.len() {
         1 => Ok(sources.remove(0)),
-        0 if findings.is_empty() => {
-            Err(Error::NotFound(format!("no provider{named} is running (looked in {folder:?})")))
-        }
+        0 if findings.is_empty() => Err(Error::NotFound(match app {
+            Some(path) if path.ends_with(".json") => format!("there is no descriptor at {path:?}"),
+            _ => format!("no provider{named} is running (looked in {folder:?})"),
+        })),
         0 => {
             let ignored = |f: &Finding| format!("ignored {:?}: {}", f.path(), f.reasons());
             let text = listed(format!("no usable provider{named}"), findings.iter().map(ignored));

@@ -45,15 +45,14 @@ pub fn inspect(path: &Path) -> Finding {
     Survey::new(folder, &list(folder).unwrap_or_default()).complete(read(path))
 }
 
-/// An id or a name may end in `.json` or hold a slash, so most paths are known by their file.
+/// An id may end in `.json` and a name may hold a slash, so a path is known by its file.
 fn as_path(folder: &Path, app: &str) -> Option<PathBuf> {
-    let path = Path::new(app);
-    if !path.is_absolute() && !app.ends_with(".json") {
+    if !Path::new(app).is_absolute() && !app.ends_with(".json") {
         return None;
     }
-    let existing = [path.into(), folder.join(path)].into_iter();
-    let mut existing = existing.filter(|path: &PathBuf| path.symlink_metadata().is_ok());
-    existing.next().or_else(|| path.is_absolute().then(|| path.into()))
+    [app.into(), folder.join(app)]
+        .into_iter()
+        .find(|path: &PathBuf| path.symlink_metadata().is_ok())
 }
 
 fn list(folder: &Path) -> io::Result<Vec<PathBuf>> {

@@ -288,6 +288,8 @@ fn app_is_named_by_id_name_pid_or_path() {
     for app in ["helper.json", "A/B", "org.example.shell", &parent_id().to_string()] {
         assert_eq!(scene.choose(Some(app)).unwrap(), "helper.json");
     }
+    let missing = scene.choose(Some("./gone.json")).unwrap_err();
+    assert_eq!(missing.to_string(), "there is no descriptor at \"./gone.json\"");
     for app in ["org.example", "Edit", ""] {
         assert!(matches!(scene.choose(Some(app)), Err(Error::NotFound(_))));
     }
