@@ -1,1 +1,0 @@
-//! Drives a provider with real MCP clients.
