@@ -38,6 +38,8 @@ pub struct Sample<'a> {
 
 /// Tests every element, and picks some to locate. `newer` allows roles and blocks of later patches.
 pub fn test<'a>(report: &mut Report, root: &'a Value, newer: bool) -> Vec<Sample<'a>> {
+    // A bare root keeps this rule, though it has no child to test it on.
+    report.pass(Rule::FocusPath);
     let mut walk = Walk {
         report,
         newer,
