@@ -1,11 +1,14 @@
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
+use std::thread;
 use std::time::{Duration, SystemTime};
 
 use ambient_engine::host::{self, Answer, Client, Consent, Source, Watch};
+use tokio::sync::oneshot;
 
 use super::{ShowArgs, output};
+use crate::signals;
 use crate::terminal::inert;
 
 /// A provider that stops sends its watches' last message as it closes its other connections, so a
@@ -29,9 +32,20 @@ pub struct Args {
 pub fn run(Args { show: args }: Args, dir: Option<&Path>) -> anyhow::Result<ExitCode> {
     let source = super::pick(args.target.app.as_deref(), dir)?;
     let viewer = Viewer { consent: args.consent.consent(), json: args.json, shown: Shown::Nothing };
-    super::block_on(viewer.follow(&source))??;
-    note("the provider ended the watch");
-    Ok(ExitCode::SUCCESS)
+    super::block_on(async {
+        let termination = signals::termination()?;
+        // On a thread of its own, so that Ctrl-C is heard while a full pipe holds up its printing.
+        let (sender, followed) = oneshot::channel();
+        thread::spawn(move || sender.send(super::block_on(viewer.follow(&source))));
+        tokio::select! {
+            () = termination => {}
+            outcome = followed => {
+                outcome???;
+                note("the provider ended the watch");
+            }
+        }
+        Ok(ExitCode::SUCCESS)
+    })?
 }
 
 struct Viewer {

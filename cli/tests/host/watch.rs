@@ -61,6 +61,19 @@ fn watch_fails_when_its_provider_is_killed() {
 }
 
 #[test]
+#[cfg(unix)]
+fn ctrl_c_ends_a_watch_with_success_even_if_its_output_is_not_read() {
+    use rustix::process::{Pid, Signal, kill_process};
+    let scene = Scene::new();
+    let _provider = scene.provider(EDITOR, &"more than a pipe holds ".repeat(20_000));
+    let mut command = scene.command(&["watch", "--json"]);
+    let mut watch = command.stdout(std::process::Stdio::piped()).spawn().unwrap();
+    watch.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    kill_process(Pid::from_child(&watch), Signal::INT).unwrap();
+    assert_eq!(watch.wait().unwrap().code(), Some(0));
+}
+
+#[test]
 fn watch_says_so_when_none_is_offered() {
     let scene = Scene::new();
     let _provider = scene.builder(EDITOR).pinned(true).start().unwrap();
