@@ -1,0 +1,71 @@
+-- Turns Neovim's events into marks on the tree. The plugin pushes, as Neovim answers no question
+-- during a pending key, a prompt or `system()`.
+
+require('ambient.interpreted')()
+
+local helper = require('ambient.helper')
+local privacy = require('ambient.privacy')
+local selection = require('ambient.selection')
+local tree = require('ambient.tree')
+
+local api = vim.api
+
+local M = {}
+
+local GROUP = 'ambient.events'
+
+function M.listen()
+  privacy.watcher = { found_private = tree.withdraw, new_patterns = tree.everything_changed }
+  local group = api.nvim_create_augroup(GROUP, {})
+  ---@param events string[]
+  ---@param callback fun(event: vim.api.keyset.create_autocmd.callback_args)
+  ---@param pattern? string[]
+  local function on(events, callback, pattern)
+    api.nvim_create_autocmd(events, { group = group, pattern = pattern, callback = callback })
+  end
+
+  on({ 'CursorMoved' }, function()
+    -- A selection goes at once. If the next key is here and starts a command, Neovim is not idle.
+    if selection.cursor_moved() and vim.fn.reg_executing() == '' then
+      tree.flush()
+    else
+      tree.schedule()
+    end
+  end)
+  on({ 'CursorMovedI' }, tree.schedule)
+  -- `v` and Escape fire nothing else.
+  on({ 'ModeChanged' }, function(event)
+    selection.mode_changed(event.match)
+    tree.unsettle()
+  end)
+  -- Nor does scrolling. One event stands for every window that moved.
+  on({ 'WinScrolled' }, tree.scrolled)
+
+  local function layout_changed()
+    tree.layout_changed(api.nvim_get_current_win())
+  end
+  on({ 'WinNew', 'BufWinEnter', 'TermOpen', 'DiffUpdated' }, layout_changed)
+  on({ 'OptionSet' }, layout_changed, { 'diff', 'buftype' })
+  on({ 'WinEnter', 'WinLeave' }, function()
+    tree.window_changed(api.nvim_get_current_win())
+    tree.unsettle()
+  end)
+  on({ 'WinClosed' }, function(event)
+    tree.layout_changed(tonumber(event.match) --[[@as integer]])
+  end)
+  on({ 'TabNew', 'TabClosed' }, tree.tabs_changed)
+  on({ 'BufFilePost', 'BufWritePost', 'BufModifiedSet', 'FileType' }, function(event)
+    tree.buffer_changed_everywhere(event.buf)
+  end)
+  on({ 'DiagnosticChanged' }, function(event)
+    tree.diagnostics_changed(event.buf)
+  end)
+  on({ 'VimLeavePre' }, helper.stop)
+end
+
+function M.ignore()
+  privacy.watcher = nil
+  api.nvim_create_augroup(GROUP, { clear = true })
+end
+
+return M

@@ -1,0 +1,125 @@
+-- Reads the text of a Visual region. `getregion()` would read all of it, however large.
+
+require('ambient.interpreted')()
+
+local lines = require('ambient.lines')
+
+local api, fn = vim.api, vim.fn
+
+local M = {}
+
+M.BLOCK = '\22'
+
+-- Each key reads a block afresh, so one that is too tall to send whole gives only a sample.
+local BLOCK_SAMPLE_LINES = 50
+
+---@class ambient.Region
+---@field kind string `v`, `V` or CTRL-V.
+---@field from integer[] The earlier corner, as `getpos()` gives it.
+---@field to integer[] The later corner.
+---@field ragged boolean Whether it is a block that `$` took to the end of each line.
+
+--- Where a characterwise region ends: its line, and the offset after its last character.
+---@param buf integer
+---@param region ambient.Region
+---@return integer line
+---@return integer? offset
+local function character_end(buf, region)
+  local from, line, offset = region.from, region.to[2], region.to[3] - 1
+  if vim.go.selection == 'exclusive' and (line > from[2] or offset >= from[3]) then
+    if offset == 0 then
+      return line - 1, nil
+    end
+    return line, offset
+  end
+  -- Room for a character with its accents, or an emoji made of several.
+  local rest = api.nvim_buf_get_text(buf, line - 1, offset, line - 1, offset + 64, {})[1]
+  return line, offset + math.max(fn.byteidx((rest:gsub('%z', ' ')), 1), 0)
+end
+
+--- The first and last screen column of a block.
+---@param region ambient.Region
+---@return integer left
+---@return integer right
+---@return boolean top_is_left
+local function block_edges(region)
+  local from, to = region.from, region.to
+  local top = fn.virtcol({ from[2], from[3], from[4] }, true) --[[@as integer[] ]]
+  local bottom = fn.virtcol({ to[2], to[3], to[4] }, true) --[[@as integer[] ]]
+  local right = math.max(top[2], bottom[2])
+  if vim.o.selection == 'exclusive' and top[2] < bottom[1] then
+    right = bottom[1] - 1
+  end
+  return math.min(top[1], bottom[1]), right, top[1] <= bottom[1]
+end
+
+--- A corner on or above line `last` that keeps a block's left edge. `getregion()` takes the edge
+--- from its corners, and a line may be too short, or have a wide character across it.
+---@param region ambient.Region
+---@param last integer
+---@return integer[]? corner
+---@return string type
+local function nearer_corner(region, last)
+  local left, right, top_is_left = block_edges(region)
+  local type = M.BLOCK .. (right - left + 1)
+  for line = last, region.from[2], -1 do
+    local column = math.max(fn.virtcol2col(0, line, left), 1)
+    if fn.virtcol({ line, column }, true)[1] == left then
+      return { 0, line, column, 0 }, type
+    end
+  end
+  return top_is_left and region.from or nil, type
+end
+
+---@param buf integer
+---@param region ambient.Region
+---@param bound ambient.Bound
+---@return string[] pieces
+---@return boolean cut
+local function block(buf, region, bound)
+  local from, type = region.from, M.BLOCK
+  ---@type integer[]?
+  local to = region.to
+  local height = region.to[2] - from[2] + 1
+  height = height <= bound.lines and height or math.min(bound.lines, BLOCK_SAMPLE_LINES)
+  -- A narrow block takes little of each line, so far more may be looked at than is sent.
+  local last = lines.reach(buf, from[2], from[2] + height - 1, bound.bytes * 8)
+  if last < region.to[2] then
+    to, type = nearer_corner(region, last)
+  end
+  if not to then
+    return {}, true
+  end
+
+  local rows ---@type string[]
+  if region.ragged then
+    -- `getregion()` stops at the cursor's column, whatever `$` says.
+    rows = api.nvim_buf_get_lines(buf, from[2] - 1, to[2], true)
+    for i, ends in ipairs(fn.getregionpos(from, to, { type = type, exclusive = false })) do
+      local start = ends[1][3]
+      rows[i] = start > 0 and rows[i]:sub(start, start + bound.bytes) or ''
+    end
+  else
+    rows = fn.getregion(from, to, { type = type })
+  end
+  local text, cut = lines.clip(table.concat(rows, '\n'), bound.bytes)
+  return { lines.escape(text) }, cut or to ~= region.to
+end
+
+--- The text of a Visual region of the current window.
+---@param buf integer
+---@param region ambient.Region
+---@param bound ambient.Bound
+---@return string[] pieces
+---@return boolean cut
+function M.read(buf, region, bound)
+  if region.kind == 'V' then
+    return lines.span(buf, region.from[2], 0, region.to[2], nil, bound)
+  elseif region.kind == 'v' then
+    local last, to = character_end(buf, region)
+    return lines.span(buf, region.from[2], region.from[3] - 1, last, to, bound)
+  end
+  return block(buf, region, bound)
+end
+
+return M
