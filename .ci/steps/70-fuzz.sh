@@ -1,0 +1,9 @@
+# Every fuzz target for 15 seconds, under AddressSanitizer.
+fuzzer=$TOOLS/cargo-fuzz-0.13.2
+[[ -x $fuzzer/bin/cargo-fuzz ]] || cargo install -q --locked --debug --root "$fuzzer" cargo-fuzz@0.13.2
+cargo fmt --check --manifest-path fuzz/Cargo.toml
+PATH=$fuzzer/bin:$PATH JOBS=$(nproc) fuzz/run 15
+
+conda_env actionlint shellcheck
+actionlint
+shellcheck fuzz/run fuzz/cover
