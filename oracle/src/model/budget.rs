@@ -14,7 +14,8 @@ pub(crate) fn fit(own: &Object, limit: usize) -> (Object, bool) {
     for name in ["subrole", "title", "url"] {
         let Some(text) = own.get(name).and_then(Value::as_str) else { continue };
         let kept = if name == "url" && text.len() > room { "" } else { prefix(text, room) };
-        room -= kept.len();
+        // What a cut leaves over, short of a whole character, goes to nothing after it.
+        room = if name != "url" && kept != text { 0 } else { room - kept.len() };
         lost |= kept != text;
         match kept {
             "" => served.remove(name),

@@ -55,7 +55,7 @@ pub(crate) struct Model {
 #[derive(Default)]
 struct Batch {
     problems: Problems,
-    /// Every id that was in the tree at some time in the batch.
+    /// Every id that was in the tree, or kept, at some time in the batch.
     seen: BTreeSet<String>,
     set_display: bool,
 }
@@ -81,7 +81,8 @@ impl Model {
     /// Applies the steps as one snapshot.
     pub(crate) fn apply(&mut self, steps: &[Value]) -> Problems {
         let before: Vec<String> = self.ids().into_iter().map(str::to_owned).collect();
-        let mut batch = Batch { seen: before.iter().cloned().collect(), ..Batch::default() };
+        let mut batch = Batch::default();
+        batch.seen.extend(before.iter().chain(&self.kept).cloned());
         for step in steps {
             self.step(step, &mut batch);
             self.last_parent.remove(&self.root.id);
