@@ -14,7 +14,7 @@ use crate::workload::{Document, Retyped, Workload};
 /// Far faster than typing, so that a few seconds give enough samples for a p99.9.
 const INTERVAL: Duration = Duration::from_micros(100);
 const KEYSTROKES_IN_A_TURN: usize = 5_000;
-const TURNS: usize = 6;
+const TURNS: usize = 11;
 
 /// Each one's name, its server, and whether it is typed into.
 const CONTESTANTS: [(&str, Start, bool); 3] = [
@@ -30,7 +30,7 @@ pub fn run(session: &Session) -> Result<Findings> {
         let document = Document::new(&tree);
         // The server's thread shares the reader's core, and leaves the other to the app.
         let server = Cores::First.run(|| start(&document))?;
-        typists.push(Typist { name, server, types, document, times: Vec::new(), reads: 0 });
+        typists.push(Typist { name, server, types, document, turns: Vec::new(), reads: 0 });
     }
     for _ in 0..session.scaled(TURNS) {
         for typist in &mut typists {
@@ -38,17 +38,21 @@ pub fn run(session: &Session) -> Result<Findings> {
         }
     }
 
-    let mut table = Table::new(["", "p50", "p99", "p99.9", "Slowest", "Keystrokes", "Reads"]);
-    let mut tails = Vec::new();
-    for Typist { name, server, types, document, times, reads } in typists {
+    let head = ["", "p50", "p99", "p99.9", "Slowest", "p99.9 of the median turn", "Keystrokes", "Reads"];
+    let (mut table, mut tails) = (Table::new(head), Vec::new());
+    for Typist { name, server, types, document, turns, reads } in typists {
         if types {
             document.verify(&answer_text(Client::new(server.endpoint()?).call(Call::Current)?)?)?;
         }
-        let counts = [times.len(), reads].map(units::count);
-        let samples = Samples::from_iter(times);
-        let times = [0.5, 0.99, 0.999, 1.0].map(|share| units::time(samples.quantile(share)));
-        table.row([name.into()].into_iter().chain(times).chain(counts));
-        tails.push(samples.quantile(0.999));
+        // One stall of a virtual machine can own a whole run's p99.9, but not most turns'.
+        let tail_of = |turn: &Vec<Duration>| turn.iter().copied().collect::<Samples>().quantile(0.999);
+        let tail = turns.iter().map(tail_of).collect::<Samples>().median();
+        let all = turns.concat();
+        let counts = [all.len(), reads].map(units::count);
+        let all = Samples::from_iter(all);
+        let times = [0.5, 0.99, 0.999, 1.0].map(|share| all.quantile(share)).into_iter().chain([tail]);
+        table.row([name.into()].into_iter().chain(times.map(units::time)).chain(counts));
+        tails.push(tail);
     }
     let mut findings = Findings::default();
     let what = "Keystroke's p99.9 with a looping reader, beside an `RwLock`";
@@ -65,7 +69,7 @@ struct Typist {
     server: Box<dyn Server>,
     types: bool,
     document: Document,
-    times: Vec<Duration>,
+    turns: Vec<Vec<Duration>>,
     reads: usize,
 }
 
@@ -85,7 +89,7 @@ impl Typist {
             || on_schedule(INTERVAL, keystrokes, keystroke),
         )?;
         self.reads += reads;
-        self.times.extend(times?);
+        self.turns.push(times?);
         Ok(())
     }
 }
