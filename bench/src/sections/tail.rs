@@ -38,19 +38,22 @@ pub fn run(session: &Session) -> Result<Findings> {
         }
     }
 
-    let head = ["", "p50", "p99", "p99.9", "Slowest", "p99.9 of the median turn", "Keystrokes", "Reads"];
+    let head =
+        ["", "p50", "p99", "p99.9", "Slowest", "p99.9 of the median turn", "Keystrokes", "Reads"];
     let (mut table, mut tails) = (Table::new(head), Vec::new());
     for Typist { name, server, types, document, turns, reads } in typists {
         if types {
             document.verify(&answer_text(Client::new(server.endpoint()?).call(Call::Current)?)?)?;
         }
         // One stall of a virtual machine can own a whole run's p99.9, but not most turns'.
-        let tail_of = |turn: &Vec<Duration>| turn.iter().copied().collect::<Samples>().quantile(0.999);
+        let tail_of =
+            |turn: &Vec<Duration>| turn.iter().copied().collect::<Samples>().quantile(0.999);
         let tail = turns.iter().map(tail_of).collect::<Samples>().median();
         let all = turns.concat();
         let counts = [all.len(), reads].map(units::count);
         let all = Samples::from_iter(all);
-        let times = [0.5, 0.99, 0.999, 1.0].map(|share| all.quantile(share)).into_iter().chain([tail]);
+        let times =
+            [0.5, 0.99, 0.999, 1.0].map(|share| all.quantile(share)).into_iter().chain([tail]);
         table.row([name.into()].into_iter().chain(times.map(units::time)).chain(counts));
         tails.push(tail);
     }
