@@ -4,7 +4,7 @@ use std::mem;
 
 use bytes::Bytes;
 
-use super::walk::{Step, Walk};
+use super::walk::{Step, Stretch, Walk};
 use crate::tree::{NONE, Slot};
 use crate::wire::pieces::HOVERED;
 use crate::wire::{arena, unescape};
@@ -96,17 +96,17 @@ impl Runs {
         }
         // A run that is made again may grow, so that typing does not keep splitting slivers off.
         let is_fresh = self.unused.len() == self.by_number.len();
-        let most_bytes = if is_fresh { target } else { target * 3 / 2 };
+        let most_bytes = if is_fresh { arena::snug(target) } else { target * 3 / 2 };
 
         self.holders.resize(walk.tree.head.slots, [NO_RUN; 2]);
         self.order.clear();
         self.joins += 1;
-        let mut pieces = Vec::with_capacity(target / 24);
+        let mut stretches = Vec::with_capacity(target / 64);
         let mut step = walk.first();
         while step.slot != NONE {
             let number = match self.starting_at(step) {
                 Some(number) => number,
-                None => self.make(walk, step, most_bytes, &mut pieces)?,
+                None => self.make(walk, step, most_bytes, &mut stretches)?,
             };
             let run = self.by_number[number as usize].as_mut()?;
             run.joined = self.joins;
@@ -135,25 +135,26 @@ impl Runs {
         walk: &Walk<'a>,
         first: Step,
         most_bytes: usize,
-        pieces: &mut Vec<&'a [u8]>,
+        stretches: &mut Vec<Stretch<'a>>,
     ) -> Option<Number> {
         let number = self.unused.pop().unwrap_or_else(|| {
             self.by_number.push(None);
             (self.by_number.len() - 1) as Number
         });
-        pieces.clear();
+        stretches.clear();
         let (mut step, mut len, mut has_flags, mut hover_at) = (first, 0, false, None);
         loop {
-            let (node, taken) = (walk.tree.node(step.slot), pieces.len());
-            let next = walk.take(step, node, pieces)?;
-            let longer = len + pieces[taken..].iter().map(|piece| piece.len()).sum::<usize>();
-            if longer > most_bytes && taken > 0 {
-                pieces.truncate(taken);
+            let node = walk.tree.node(step.slot);
+            let (stretch, next) = walk.take(step, node)?;
+            let mut longer = len;
+            stretch.write(&mut longer);
+            if longer > most_bytes && len > 0 {
                 break;
             }
             if step.slot == walk.tree.head.hover && !step.is_end {
-                hover_at = pieces.last().map(|last| longer - last.len() - HOVERED.bytes.len());
+                hover_at = Some(longer - stretch.tail.len() - HOVERED.bytes.len());
             }
+            stretches.push(stretch);
             has_flags |= node.visible.is_some();
             self.holders[step.slot as usize][usize::from(step.is_end)] = number;
             (step, len) = (next, longer);
@@ -161,7 +162,8 @@ impl Runs {
                 break;
             }
         }
-        let escaped = arena::fill(len, |out| out.extend_from_slices_copy(pieces));
+        let escaped =
+            arena::fill(len, |out| stretches.iter().for_each(|stretch| stretch.write(out)));
         let run = Run { escaped, plain: None, first, next: step, has_flags, hover_at, joined: 0 };
         self.by_number[number as usize] = Some(run);
         Some(number)

@@ -3,6 +3,7 @@
 use crate::model::Limits;
 use crate::tree::{NONE, Node, Plan, Slot, Tree};
 use crate::wire::pieces::{self, CHILDREN, FOCUSED, HIDDEN, HOVERED, SELECTED, Then, VISIBLE};
+use crate::wire::{Encoded, Sink};
 
 /// The start of an element, or the end of one that has children.
 #[derive(Clone, Copy, PartialEq)]
@@ -11,6 +12,46 @@ pub(super) struct Step {
     pub slot: Slot,
     pub is_end: bool,
     pub depth: u32,
+}
+
+/// What one step writes.
+pub(super) struct Stretch<'a> {
+    /// `None` at the end of an element.
+    start: Option<Start<'a>>,
+    /// What opens its children, or ends it.
+    pub tail: &'static [u8],
+}
+
+struct Start<'a> {
+    own: &'a Encoded,
+    lost_children: bool,
+    selected: bool,
+    focused: bool,
+    visible: Option<bool>,
+    hovered: bool,
+}
+
+impl Stretch<'_> {
+    /// A `hovered` mark comes just before the tail.
+    #[inline(always)]
+    pub fn write(&self, out: &mut impl Sink) {
+        if let Some(start) = &self.start {
+            start.own.write(start.lost_children, out);
+            if start.selected {
+                out.put(SELECTED.bytes);
+            }
+            if start.focused {
+                out.put(FOCUSED.bytes);
+            }
+            if let Some(visible) = start.visible {
+                out.put(if visible { VISIBLE.bytes } else { HIDDEN.bytes });
+            }
+            if start.hovered {
+                out.put(HOVERED.bytes);
+            }
+        }
+        out.put(self.tail);
+    }
 }
 
 /// A snapshot, as it is to be served.
@@ -30,20 +71,20 @@ impl<'a> Walk<'a> {
     pub fn estimate(&self) -> usize {
         let head = &self.tree.head;
         let served = head.own_bytes / head.elements * head.elements.min(self.limits.elements);
-        served.min(self.limits.answer_bytes) / 2 * 3
+        served.min(self.limits.answer_bytes) / 8 * 9
     }
 
-    /// Adds a step's bytes to `out`, and returns the next step; `None` if this one is too deep.
-    /// A `hovered` mark is the last piece but one.
+    /// What a step writes, and the step after it; `None` if its element is too deep.
     #[inline]
-    pub fn take(&self, step: Step, node: &'a Node, out: &mut Vec<&'a [u8]>) -> Option<Step> {
+    pub fn take(&self, step: Step, node: &'a Node) -> Option<(Stretch<'a>, Step)> {
         let Step { slot, is_end, depth } = step;
+        let mut start = None;
         if !is_end {
-            self.start(slot, depth as usize, node, out)?;
+            start = Some(self.start(slot, depth as usize, node)?);
             let child = self.served_from(node.first_child);
             if child != NONE {
-                out.push(CHILDREN.bytes);
-                return Some(Step { slot: child, is_end: false, depth: depth + 1 });
+                let next = Step { slot: child, is_end: false, depth: depth + 1 };
+                return Some((Stretch { start, tail: CHILDREN.bytes }, next));
             }
         }
         let (then, next) = match (self.served_from(node.next_sibling), node.parent) {
@@ -53,40 +94,23 @@ impl<'a> Walk<'a> {
             }
             (sibling, _) => (Then::Sibling, Step { slot: sibling, is_end: false, depth }),
         };
-        out.push(pieces::end(is_end, then));
-        Some(next)
+        Some((Stretch { start, tail: pieces::end(is_end, then) }, next))
     }
 
     #[inline]
-    fn start(
-        &self,
-        slot: Slot,
-        depth: usize,
-        node: &'a Node,
-        out: &mut Vec<&'a [u8]>,
-    ) -> Option<()> {
+    fn start(&self, slot: Slot, depth: usize, node: &'a Node) -> Option<Start<'a>> {
         let own = self.plan.and_then(|plan| plan.shortened(slot)).unwrap_or_else(|| node.own());
         if depth > self.limits.depth || own.levels() > self.limits.levels_at(depth) {
             return None;
         }
-        let (bytes, mark) = own.served(self.plan.is_some_and(|plan| plan.lost_children(slot)));
-        out.push(bytes);
-        if !mark.is_empty() {
-            out.push(mark);
-        }
-        if node.selected {
-            out.push(SELECTED.bytes);
-        }
-        if depth > 1 && self.focus_path.get(depth - 1) == Some(&slot) {
-            out.push(FOCUSED.bytes);
-        }
-        if let Some(visible) = self.tree.sent_visibility(node, depth) {
-            out.push(if visible { VISIBLE.bytes } else { HIDDEN.bytes });
-        }
-        if slot == self.tree.head.hover {
-            out.push(HOVERED.bytes);
-        }
-        Some(())
+        Some(Start {
+            own,
+            lost_children: self.plan.is_some_and(|plan| plan.lost_children(slot)),
+            selected: node.selected,
+            focused: depth > 1 && self.focus_path.get(depth - 1) == Some(&slot),
+            visible: self.tree.sent_visibility(node, depth),
+            hovered: slot == self.tree.head.hover,
+        })
     }
 
     /// The first of `slot` and its later siblings that is served.

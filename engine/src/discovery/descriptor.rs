@@ -1,7 +1,6 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use subtle::ConstantTimeEq;
 
 use crate::model::{App, Error};
 
@@ -68,7 +67,7 @@ impl Token {
 
     /// Compares in constant time.
     pub(crate) fn matches(&self, offered: &[u8]) -> bool {
-        self.0.as_bytes().ct_eq(offered).into()
+        constant_time_eq::constant_time_eq(self.0.as_bytes(), offered)
     }
 }
 

@@ -1,7 +1,6 @@
 //! One connection to our own listener, and its time limits.
 
 use std::convert::Infallible;
-use std::future::poll_fn;
 use std::io::{self, ErrorKind, IoSlice};
 use std::pin::Pin;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -65,22 +64,20 @@ impl Shared {
 pub(super) async fn serve(stream: TcpStream, session: Arc<Session>, standing: Shared) {
     let _ = stream.set_nodelay(true);
     let (session, shared) = (&session, &standing);
-    let service = service_fn(|request: Request<Incoming>| {
-        Box::pin(async move {
-            let (head, body) = request.into_parts();
-            let admitted = session.endpoint.admit(&head);
-            if !matches!(admitted, Err(Refusal::Origin | Refusal::Token)) {
-                shared.lock().trusted = Some(Instant::now());
-            }
-            let response = match admitted {
-                Ok(()) => session.serve(head, body).await,
-                Err(refusal) => refuse(refusal),
-            };
-            let mut standing = shared.lock();
-            standing.is_receiving = false;
-            standing.is_watching = matches!(response.body().0, Kind::Watch(_));
-            Ok::<_, Infallible>(response.map(Vectored))
-        })
+    let service = service_fn(|request: Request<Incoming>| async move {
+        let (head, body) = request.into_parts();
+        let admitted = session.endpoint.admit(&head);
+        if !matches!(admitted, Err(Refusal::Origin | Refusal::Token)) {
+            shared.lock().trusted = Some(Instant::now());
+        }
+        let response = match admitted {
+            Ok(()) => session.serve(head, body).await,
+            Err(refusal) => refuse(refusal),
+        };
+        let mut standing = shared.lock();
+        standing.is_receiving = false;
+        standing.is_watching = matches!(response.body().0, Kind::Watch(_));
+        Ok::<_, Infallible>(response.map(Vectored))
     });
     let socket = Socket { stream, standing: standing.clone(), read_stall: None, write_stall: None };
     let mut connection = http1::Builder::new()
@@ -88,7 +85,7 @@ pub(super) async fn serve(stream: TcpStream, session: Arc<Session>, standing: Sh
         .auto_date_header(false)
         .max_buf_size(MAX_REQUEST_BYTES)
         .serve_connection(TokioIo::new(socket), service);
-    let ended = poll_fn(|cx| connection.poll_without_shutdown(cx)).await;
+    let ended = (&mut connection).await;
     // hyper answers a malformed head itself, and that answer deserves to arrive too.
     if ended.err().is_none_or(|error| error.is_parse()) && !standing.is_watching() {
         let mut stream = connection.into_parts().io.into_inner().stream;

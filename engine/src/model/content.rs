@@ -127,10 +127,15 @@ impl Link {
         description(String) => "description",
         /// Sets its media type.
         mime_type(String) => "mimeType",
-        /// Sets its size in bytes.
-        size(u64) => "size",
         /// Sets its icons: MCP `Icon` objects, each with at least a `src`.
         icons(Vec<Value>) => "icons",
+    }
+
+    /// Sets its size in bytes.
+    #[must_use]
+    pub fn size(mut self, bytes: u64) -> Self {
+        self.0.insert("size".into(), bytes.into());
+        self
     }
 }
 

@@ -34,7 +34,7 @@ pub(super) struct Ledger {
     pub kept: Kept,
     pub encoder: Encoder,
     /// Counts publishes and `set` steps.
-    pub pass: u64,
+    pub pass: u32,
     /// The slots that this batch has written.
     pub touched: Vec<Slot>,
     /// The slots whose ids may be gone when this batch ends.
@@ -47,7 +47,7 @@ pub(super) struct Ledger {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Note {
     /// The last pass that placed it; to meet it again in that pass is to meet a duplicate.
-    pub pass: u64,
+    pub pass: u32,
     pub previous_sibling: Slot,
     pub last_child: Slot,
     /// Which chunk of its parent's [`Order`] it is in.

@@ -11,8 +11,13 @@ impl Batch<'_> {
     /// A slot for a new id. The caller links it and stores its bytes.
     pub(super) fn allocate(&mut self, id: &str) -> Slot {
         let slot = self.ledger.free.pop().unwrap_or_else(|| {
-            self.ledger.notes.push(Note::default());
-            (self.ledger.notes.len() - 1) as Slot
+            let notes = &mut self.ledger.notes;
+            if notes.len() == notes.capacity() {
+                // Doubling would leave up to half of it idle.
+                notes.reserve_exact(notes.len() / 8 + 16);
+            }
+            notes.push(Note::default());
+            (notes.len() - 1) as Slot
         });
         self.tree.head.slots = self.ledger.notes.len();
         *self.note(slot) = Note { birth: self.birth, ..Note::default() };

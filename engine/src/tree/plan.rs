@@ -123,9 +123,7 @@ impl<'a> Planner<'a> {
                 selected.push((slot, depth));
             }
         }
-        if Plan::may_be_too_long(tree, self.settings)
-            && self.exact_len(&eligible) > limits.answer_bytes
-        {
+        if Plan::may_be_too_long(tree, self.settings) && self.is_too_long(&eligible) {
             // `display` only describes the tree, so it may not crowd the tree out.
             self.plan.has_display = self.head_len(true) <= limits.answer_bytes / 3;
             self.plan.counts_bytes = true;
@@ -186,8 +184,8 @@ impl<'a> Planner<'a> {
         head.plain_len() + pieces::INSTANCE_LEN + "}".len()
     }
 
-    /// The answer's length if every eligible element were served.
-    fn exact_len(&self, eligible: &[Placed]) -> usize {
+    /// Whether the answer would be past its byte limit if every eligible element were served.
+    fn is_too_long(&self, eligible: &[Placed]) -> bool {
         let each = eligible.iter().map(|&(slot, depth)| {
             let node = self.tree.node(slot);
             let is_parent = node.first_child != NONE;
@@ -199,7 +197,8 @@ impl<'a> Planner<'a> {
                 + usize::from(node.next_sibling != NONE)
                 + "}".len()
         });
-        self.head_len(true) + each.sum::<usize>()
+        let mut all = [self.head_len(true)].into_iter().chain(each);
+        all.try_fold(self.settings.limits.answer_bytes, usize::checked_sub).is_none()
     }
 
     fn own(&self, slot: Slot) -> &Encoded {
@@ -226,8 +225,8 @@ impl<'a> Planner<'a> {
             return 0;
         }
         let (own, is_parent) = (self.own(element.0), self.tree.node(element.0).first_child != NONE);
-        let marked = own.unmarked_len() + CUT.plain_len;
-        self.overhead(element) + if is_parent { marked } else { own.plain_len(false) }
+        let marked = if is_parent { own.plain_len(true) } else { 0 };
+        self.overhead(element) + own.plain_len(false).max(marked)
     }
 
     /// What an element costs once shortened as far as it goes.

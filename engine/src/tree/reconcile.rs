@@ -70,7 +70,12 @@ impl Batch<'_> {
         let Some(slot) = self.make_way(element, &given, parent, index) else {
             return self.ledger.encoder.problems.clear();
         };
+        let gives_children = given.children.is_some();
         let (focus, hover) = self.reconcile::<S>(slot, given, Vec::new());
+        // Its new children may have been its earlier siblings.
+        if gives_children && slot != self.tree.head.root {
+            self.position(slot, self.tree.node(slot).parent, index);
+        }
         if focus != NONE && !self.tree.lineage(self.tree.head.focus).any(|up| up == focus) {
             self.tree.head.focus = focus;
         }
@@ -139,7 +144,10 @@ impl Batch<'_> {
         given: Given<'s, S::Children>,
         mut orphans: Vec<Slot>,
     ) -> (Slot, Slot) {
-        self.ledger.pass += 1;
+        self.ledger.pass = self.ledger.pass.checked_add(1).unwrap_or_else(|| {
+            self.ledger.notes.iter_mut().for_each(|note| note.pass = 0);
+            1
+        });
         let mut marks = [Mark::default(); 2];
         let mut levels: Vec<Level<S::Children>> = Vec::new();
         self.write(top, &given, &levels, &mut marks);
@@ -228,13 +236,16 @@ impl Batch<'_> {
         let (settings, id) = (self.settings, given.fields.id);
         let limits = &settings.limits;
         self.note(slot).pass = self.ledger.pass;
+        let (mut node, depth) = (self.tree.node(slot), levels.len() + 1);
         let is_root = slot == self.tree.head.root;
-        let root = is_root.then(|| (settings.app.name.as_str(), settings.via.as_deref()));
-        let room = Room { bytes: limits.element_bytes, levels: limits.levels_at(1), root };
-        self.ledger.encoder.encode(&given.fields, room);
-        self.store_encoded(slot, id);
-
-        let (node, depth) = (self.tree.node(slot), levels.len() + 1);
+        let is_same = node.own.as_ref().is_some_and(|own| own.is_verbatim(&given.fields));
+        if !is_same || is_root || !self.ledger.encoder.problems.is_empty() {
+            let root = is_root.then(|| (settings.app.name.as_str(), settings.via.as_deref()));
+            let room = Room { bytes: limits.element_bytes, levels: limits.levels_at(1), root };
+            self.ledger.encoder.encode(&given.fields, room);
+            self.store_encoded(slot, id);
+            node = self.tree.node(slot);
+        }
         self.too_deep |= depth > limits.depth || node.own().levels() > limits.levels_at(depth);
         if (node.selected, node.visible) != (given.selected, given.visible) {
             let node = self.node_mut(slot);

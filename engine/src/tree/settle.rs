@@ -8,7 +8,7 @@ use super::state::{NONE, Node, Slot};
 use crate::model::{RepairKind, Report};
 
 /// The most entries that a scratch list keeps room for between batches.
-const RETAINED_SLOTS: usize = 4_096;
+pub(super) const RETAINED_SLOTS: usize = 256;
 
 impl Batch<'_> {
     /// Leaves the tree well formed and ready to publish.
@@ -106,11 +106,11 @@ impl Batch<'_> {
             let (old, new) = (before.node(slot), tree.node(slot));
             if new.in_tree {
                 head.elements += 1;
-                head.own_bytes += new.own().unmarked_len();
+                head.own_bytes += new.own().wire_len();
             }
             if old.in_tree {
                 head.elements -= 1;
-                head.own_bytes -= old.own().unmarked_len();
+                head.own_bytes -= old.own().wire_len();
             }
             if !(old.in_tree && new.in_tree) {
                 reshaped |= old.in_tree || new.in_tree;
@@ -123,7 +123,7 @@ impl Batch<'_> {
                 (old.parent, old.visible) != (new.parent, new.visible) && new.first_child != NONE;
             changed = changed
                 || reshaped
-                || old.own().served(false) != new.own().served(false)
+                || !old.own().is_served_like(new.own())
                 || before.sent_visibility(old, depth) != tree.sent_visibility(new, depth);
         }
         changed = changed

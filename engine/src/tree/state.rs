@@ -39,7 +39,7 @@ pub(crate) struct Head {
     pub focus: Slot,
     pub hover: Slot,
     pub sensitive: bool,
-    /// How many elements are in the tree, and the plain length of their own bytes.
+    /// How many elements are in the tree, and the length of their own bytes on the wire.
     pub elements: usize,
     pub own_bytes: usize,
     /// One more than the highest slot ever used.

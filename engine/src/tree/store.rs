@@ -8,6 +8,7 @@ use atomic_waker::AtomicWaker;
 
 use super::batch::{Batch, Ledger};
 use super::handshake::Handshake;
+use super::settle::RETAINED_SLOTS;
 use super::state::Tree;
 use crate::model::{Element, Report, Role, Settings};
 
@@ -67,6 +68,7 @@ impl Store {
                 next.departed.add_read(print);
             }
         }
+        ledger.departures.shrink_to(RETAINED_SLOTS);
         drop(writer);
 
         if changed && self.handshake.take_waiting() {

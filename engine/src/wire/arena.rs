@@ -27,12 +27,18 @@ pub(crate) fn fill(capacity: usize, write: impl FnOnce(&mut ArenaVec<'_>)) -> By
     }))
 }
 
+/// About `bytes`, but such that it fills an arena and leaves a little to grow into. bumpalo takes
+/// whole pages, and keeps the end of the last for itself.
+pub(crate) fn snug(bytes: usize) -> usize {
+    (bytes + 2048) / 4096 * 4096 - 192
+}
+
 struct Pooled(Bump);
 
 impl Pooled {
     fn take(capacity: usize) -> Self {
         // A run may rest in its arena for hours, so it does not get one far larger than it is.
-        let snug = capacity..=capacity + capacity / 2 + 4096;
+        let snug = capacity..=capacity + capacity / 4 + capacity.clamp(512, 4096);
         let mut pool = POOL.lock().unwrap_or_else(PoisonError::into_inner);
         let found = pool.iter().rposition(|arena| snug.contains(&arena.chunk_capacity()));
         let pooled = found.map(|at| pool.remove(at));

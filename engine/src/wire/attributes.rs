@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::Encoder;
-use super::escape::{Position, by_name, levels, piece};
+use super::escape::{by_name, levels, piece, plain_len};
 use crate::model::protocol::is_valid_via;
 use crate::model::{Limit, Object, RepairKind};
 
@@ -16,7 +16,7 @@ impl Encoder {
         root: Option<(&str, Option<&str>)>,
         most_levels: usize,
     ) -> usize {
-        self.attributes.rewind(Position::default());
+        self.attributes.bytes.clear();
         let mut via = root.and_then(|(_, via)| via);
         let mut counted = false;
         let mut cut = None;
@@ -45,11 +45,11 @@ impl Encoder {
             self.attributes.piece(piece!(r#"\"via\":"#));
             self.attributes.string(word);
         }
-        let mark_from = self.attributes.bytes().len();
+        let mark_from = self.attributes.bytes.len();
         if let Some(value) = cut {
             self.attribute("cut", value, most_levels, counted);
         }
-        if !self.attributes.bytes().is_empty() {
+        if !self.attributes.bytes.is_empty() {
             self.attributes.word("}");
         }
         mark_from
@@ -68,13 +68,13 @@ impl Encoder {
             self.cut_field(Limit::JsonLevels);
             return false;
         };
-        let start = self.attributes.position();
+        let start = self.attributes.bytes.len();
         self.open_attribute();
-        let before = self.attributes.plain_len();
+        let before = self.attributes.bytes.len();
         self.attributes.member(name, value);
-        let cost = self.attributes.plain_len() - before + if braces_paid { 1 } else { 2 };
+        let cost = plain_len(&self.attributes.bytes[before..]) + if braces_paid { 1 } else { 2 };
         let Some(left) = self.left.checked_sub(cost) else {
-            self.attributes.rewind(start);
+            self.attributes.bytes.truncate(start);
             self.cut_field(Limit::ElementBytes);
             return false;
         };
@@ -84,7 +84,7 @@ impl Encoder {
     }
 
     fn open_attribute(&mut self) {
-        match self.attributes.bytes() {
+        match self.attributes.bytes[..] {
             [] => self.attributes.piece(piece!(r#",\"attributes\":{"#)),
             _ => self.attributes.word(","),
         }

@@ -40,13 +40,9 @@ impl Encoder {
             return false;
         };
         self.left = left;
-        let kept = text.map(|text| self.spend(text));
-        let is_whole = kept.map(str::len) == text.map(str::len);
-        if !is_whole {
-            self.cut_content(Limit::ElementBytes);
-            if kept == Some("") {
-                return false;
-            }
+        let kept = text.and_then(|text| self.spend_on_block(text));
+        if text.is_some() && kept.is_none() {
+            return false;
         }
 
         self.open_block(levels);
@@ -59,7 +55,7 @@ impl Encoder {
         }
         self.members(&outer, ",", kept.filter(|_| inner.is_none()));
         self.out.word("}");
-        is_whole
+        kept.map(str::len) == text.map(str::len)
     }
 
     /// The members of an object at level `at` that are well formed and not too deep.

@@ -1,9 +1,9 @@
 //! Checks an element's own fields, cuts them to size and encodes them.
 
-use super::encoded::{Layout, OPENING};
-use super::escape::{Position, piece};
-use super::{Blocks, Encoded, Escaper, Fields, Piece};
-use crate::model::{Block, Limit, RepairKind, Role};
+use super::encoded::{AFTER_TEXT, BEFORE_TEXT, Layout};
+use super::escape::piece;
+use super::{Blocks, Encoded, Escaper, Fields};
+use crate::model::{Block, Content, Limit, RepairKind, Role};
 
 /// The most levels of JSON inside any element: those that a root has under the default limits.
 const MAX_LEVELS: usize = 123;
@@ -23,7 +23,6 @@ pub(crate) struct Room<'a> {
 
 /// Encodes one element at a time into a buffer of its own, so that one that turns out to be
 /// unchanged costs no allocation.
-#[derive(Default)]
 pub(crate) struct Encoder {
     pub(super) out: Escaper,
     /// The attributes take their share of the limit before the content, but are written after it.
@@ -35,15 +34,16 @@ pub(crate) struct Encoder {
     pub problems: Vec<RepairKind>,
 }
 
+impl Default for Encoder {
+    fn default() -> Self {
+        let (out, attributes, problems) = Default::default();
+        Self { out, attributes, layout: Layout::new(&[], Role::Group), left: 0, problems }
+    }
+}
+
 impl Encoder {
     /// Encodes `fields`, whose id the caller has checked.
-    #[inline]
     pub fn encode(&mut self, fields: &Fields<'_>, room: Room<'_>) {
-        self.out.rewind(Position::default());
-        self.layout = Layout { id_len: fields.id.len() as u8, ..Layout::default() };
-        self.left = room.bytes;
-        let levels = room.levels.min(MAX_LEVELS);
-
         let role = match (fields.role, room.root) {
             (_, Some(_)) => Role::Application,
             (None | Some(Role::Application), None) => Role::Group,
@@ -52,64 +52,70 @@ impl Encoder {
         if fields.role != Some(role) {
             self.problem(RepairKind::Role);
         }
-        self.out.piece(OPENING);
+        self.layout = Layout::new(fields.id.as_bytes(), role);
+        self.left = room.bytes;
+        self.out.bytes.clear();
         self.out.word(fields.id);
-        self.out.piece(piece!(r#"\",\"role\":\""#));
-        self.out.word(role.name());
-        self.out.piece(piece!(r#"\""#));
 
         let title = match room.root {
             Some((name, _)) if fields.title.is_empty() => name,
             _ => fields.title,
         };
-        self.text_field(piece!(r#",\"subrole\":\""#), fields.subrole);
-        self.text_field(piece!(r#",\"title\":\""#), title);
-        if fields.url.len() <= self.left {
-            self.text_field(piece!(r#",\"url\":\""#), fields.url);
-        } else {
+        self.layout.subrole_end = self.text_field(fields.subrole);
+        self.layout.title_end = self.text_field(title);
+        let url_fits = fields.url.len() <= self.left;
+        if !url_fits {
             self.cut_field(Limit::ElementBytes);
         }
+        self.layout.url_end = self.text_field(if url_fits { fields.url } else { "" });
+        let given_len = fields.id.len() + fields.subrole.len() + title.len() + fields.url.len();
 
+        let levels = room.levels.min(MAX_LEVELS);
         let has_attributes = fields.attributes.is_some() || room.root.is_some();
         let mark_from = match has_attributes {
             true => self.prepare_attributes(fields.attributes.as_deref(), room.root, levels),
             false => 0,
         };
         self.layout.content_room = self.left as u32;
-        self.content(&fields.content, levels);
-        if has_attributes {
-            self.out.escaped(self.attributes.bytes(), self.attributes.plain_len());
+        // An escape only lengthens, so what is uncut and as long as it was given has none.
+        self.layout.is_verbatim =
+            !(has_attributes || self.layout.fields_cut) && self.out.bytes.len() == given_len;
+        match &fields.content {
+            Blocks::Text(text) => self.only_text(text),
+            Blocks::List(blocks) => match &blocks[..] {
+                [] => {}
+                [Content(Block::Text(text))] => self.only_text(text),
+                blocks => self.blocks(blocks, levels),
+            },
         }
-        self.close(mark_from);
+        self.end_content(mark_from as u32);
+        if has_attributes {
+            self.out.bytes.extend_from_slice(&self.attributes.bytes);
+        }
     }
 
     /// Encodes `old` with one block of text in place of its content. The rest is copied as it is.
     #[inline]
     pub fn replace_content(&mut self, old: &Encoded, text: &str) {
         let was = *old.layout();
-        self.out.rewind(Position::default());
-        self.layout = Layout { content_levels: 0, content_cut: false, ..was };
+        self.layout = Layout { content_levels: 0, is_text: false, content_cut: false, ..was };
         self.left = was.content_room as usize;
-        let before = &old.bytes()[..was.content_at as usize];
-        let after = &old.bytes()[was.attributes_at as usize..];
-        // Only the sum of the two parts' plain lengths is known, and only the sum is needed.
-        self.out.escaped(before, before.len());
-        self.content(&Blocks::Text(text), MAX_LEVELS);
-        self.out.escaped(after, after.len());
-        self.close((was.mark_at - was.attributes_at) as usize);
-        self.layout.plain_len =
-            was.plain_len - was.content_plain_len + self.layout.content_plain_len;
+        self.out.bytes.clear();
+        self.out.bytes.extend_from_slice(&old.bytes()[..was.url_end as usize]);
+        self.only_text(text);
+        self.end_content(was.mark_at - was.content_end);
+        self.out.bytes.extend_from_slice(&old.bytes()[was.content_end as usize..]);
     }
 
     /// Whether what was just encoded is `old` again.
     #[inline]
     pub fn matches(&self, old: &Encoded) -> bool {
-        self.out.bytes() == old.bytes() && self.layout == *old.layout()
+        self.out.bytes == old.bytes() && self.layout == *old.layout()
     }
 
     /// What was just encoded.
     pub fn finish(&self) -> Encoded {
-        Encoded::new(self.layout, self.out.bytes())
+        Encoded::new(self.layout, &self.out.bytes)
     }
 
     /// Gives back the memory that a very large element took.
@@ -142,7 +148,7 @@ impl Encoder {
 
     /// As much of `text` as is left, which it then uses up.
     #[inline(always)]
-    pub(super) fn spend<'t>(&mut self, text: &'t str) -> &'t str {
+    fn spend<'t>(&mut self, text: &'t str) -> &'t str {
         if text.len() <= self.left {
             self.left -= text.len();
             return text;
@@ -152,66 +158,74 @@ impl Encoder {
         kept
     }
 
+    /// Returns where the field ends.
     #[inline(always)]
-    fn text_field(&mut self, opening: Piece, text: &str) {
-        if text.is_empty() {
-            return;
-        }
-        let kept = self.spend(text);
-        if kept.len() < text.len() {
-            self.cut_field(Limit::ElementBytes);
-        }
-        if !kept.is_empty() {
-            self.out.piece(opening);
+    fn text_field(&mut self, text: &str) -> u32 {
+        if !text.is_empty() {
+            let kept = self.spend(text);
+            if kept.len() < text.len() {
+                self.cut_field(Limit::ElementBytes);
+            }
             self.out.text(kept);
-            self.out.piece(piece!(r#"\""#));
         }
+        self.out.bytes.len() as u32
     }
 
-    #[inline]
-    fn content(&mut self, content: &Blocks<'_>, levels: usize) {
-        self.layout.content_at = self.out.bytes().len() as u32;
-        let plain_start = self.out.plain_len();
-        match content {
-            Blocks::Text(text) => drop(self.text_block(text)),
-            Blocks::List(blocks) => {
-                for block in blocks.iter() {
-                    let is_whole = match &block.0 {
-                        Block::Text(text) => self.text_block(text),
-                        Block::Json(block) => self.json_block(block, levels),
-                    };
-                    if !is_whole {
-                        break;
-                    }
-                }
+    /// As much of a block's text as fits; `None` if it is cut to nothing.
+    #[inline(always)]
+    pub(super) fn spend_on_block<'t>(&mut self, text: &'t str) -> Option<&'t str> {
+        let kept = self.spend(text);
+        if kept.len() < text.len() {
+            self.cut_content(Limit::ElementBytes);
+        }
+        (text.is_empty() || !kept.is_empty()).then_some(kept)
+    }
+
+    #[inline(always)]
+    fn only_text(&mut self, text: &str) {
+        if let Some(kept) = self.spend_on_block(text) {
+            self.out.text(kept);
+            (self.layout.is_text, self.layout.content_levels) = (true, 2);
+        }
+        let len = self.out.bytes.len() - self.layout.url_end as usize;
+        self.layout.is_verbatim &= !self.layout.content_cut && len == text.len();
+    }
+
+    fn blocks(&mut self, blocks: &[Content], levels: usize) {
+        for block in blocks {
+            let is_whole = match &block.0 {
+                Block::Text(text) => self.text_block(text),
+                Block::Json(block) => self.json_block(block, levels),
+            };
+            if !is_whole {
+                break;
             }
         }
         if self.layout.content_levels > 0 {
             self.out.word("]");
         }
-        self.layout.attributes_at = self.out.bytes().len() as u32;
-        self.layout.content_plain_len = (self.out.plain_len() - plain_start) as u32;
+        // Whatever can be stored as text is, so that equal content always has equal bytes.
+        let (start, bytes) = (self.layout.url_end as usize, &mut self.out.bytes);
+        let inside = bytes[start..].strip_prefix(BEFORE_TEXT.bytes);
+        self.layout.is_text = inside.is_some_and(|inside| inside.ends_with(AFTER_TEXT.bytes));
+        self.layout.is_verbatim = false;
+        if self.layout.is_text {
+            bytes.truncate(bytes.len() - AFTER_TEXT.bytes.len());
+            bytes.drain(start..start + BEFORE_TEXT.bytes.len());
+        }
     }
 
     /// Writes as much of `text` as fits, and says whether that was all of it.
-    #[inline(always)]
     fn text_block(&mut self, text: &str) -> bool {
-        let kept = self.spend(text);
-        let is_whole = kept.len() == text.len();
-        if !is_whole {
-            self.cut_content(Limit::ElementBytes);
-        }
-        if is_whole || !kept.is_empty() {
-            self.open_block(2);
-            self.out.piece(piece!(r#"\"text\",\"text\":\""#));
-            self.out.text(kept);
-            self.out.piece(piece!(r#"\"}"#));
-        }
-        is_whole
+        let Some(kept) = self.spend_on_block(text) else { return false };
+        self.open_block(2);
+        self.out.piece(piece!(r#"\"text\",\"text\":\""#));
+        self.out.text(kept);
+        self.out.piece(piece!(r#"\"}"#));
+        kept.len() == text.len()
     }
 
     /// Writes up to the value of a block's `type`. `levels` counts the list that it is in.
-    #[inline(always)]
     pub(super) fn open_block(&mut self, levels: usize) {
         match self.layout.content_levels {
             0 => self.out.piece(piece!(r#",\"content\":[{\"type\":"#)),
@@ -222,8 +236,8 @@ impl Encoder {
 
     /// `mark_from` is where the mark goes, from the start of the attributes.
     #[inline]
-    fn close(&mut self, mark_from: usize) {
-        self.layout.mark_at = self.layout.attributes_at + mark_from as u32;
-        self.layout.plain_len = self.out.plain_len() as u32;
+    fn end_content(&mut self, mark_from: u32) {
+        self.layout.content_end = self.out.bytes.len() as u32;
+        self.layout.mark_at = self.layout.content_end + mark_from;
     }
 }

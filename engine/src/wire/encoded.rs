@@ -6,37 +6,72 @@ use serde_json::Value;
 use triomphe::ThinArc;
 
 use super::pieces::{ALSO_CUT, CUT};
-use super::{Blocks, Encoder, Fields, Piece, Room, unescape};
-use crate::model::{Content, Role};
+use super::{Blocks, Encoder, Fields, Piece, Room, Sink, plain_len, unescape};
+use crate::model::{Block, Content, Role};
 
-/// What starts every element; its id comes next.
-pub(super) const OPENING: Piece = Piece::new(r#"{\"id\":\""#);
+const ID: Piece = Piece::new(r#"{\"id\":\""#);
+const ROLE: Piece = Piece::new(r#"\",\"role\":\""#);
+// Each of these closes the string before it, and leaves one open.
+const SUBROLE: Piece = Piece::new(r#"\",\"subrole\":\""#);
+const TITLE: Piece = Piece::new(r#"\",\"title\":\""#);
+const URL: Piece = Piece::new(r#"\",\"url\":\""#);
+const QUOTE: Piece = Piece::new(r#"\""#);
+/// What stands around content that starts and ends with plain text, as nearly all does.
+pub(super) const BEFORE_TEXT: Piece = Piece::new(r#",\"content\":[{\"type\":\"text\",\"text\":\""#);
+pub(super) const AFTER_TEXT: Piece = Piece::new(r#"\"}]"#);
 
-/// An element's id, role, subrole, title, url, content and attributes, in that order, checked,
-/// cut to size and twice escaped. It is one allocation, shared by every snapshot that holds it.
+/// An element's id, role, subrole, title, url, content and attributes: checked, cut to size and
+/// twice escaped. It is one allocation, shared by every snapshot that holds it.
 ///
-/// Its states, its children and its closing brace are not in it, since they change without it.
+/// It holds the values end to end. The names around them, which would be two thirds of its size,
+/// are put in when it is written; so are its states and children, which change without it.
 #[derive(Clone, PartialEq)]
 pub(crate) struct Encoded(ThinArc<Layout, u8>);
 
-/// Where things are in an element's bytes, and what they cost.
-#[derive(Clone, Copy, Default, PartialEq)]
+/// Where each value ends in an element's bytes. The attributes take the rest.
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Layout {
-    pub content_at: u32,
-    pub attributes_at: u32,
+    pub id_end: u8,
+    pub subrole_end: u32,
+    pub title_end: u32,
+    pub url_end: u32,
+    pub content_end: u32,
     /// Where the last attribute other than `cut` ends.
     pub mark_at: u32,
-    /// The length of all the bytes in the answer's own JSON, and of the content's part of that.
-    pub plain_len: u32,
-    pub content_plain_len: u32,
     /// How much of the element's byte limit is left for its content.
     pub content_room: u32,
-    pub id_len: u8,
+    pub role: Role,
     pub content_levels: u8,
     pub attribute_levels: u8,
+    /// Whether the content lacks [`BEFORE_TEXT`] and [`AFTER_TEXT`].
+    pub is_text: bool,
     /// Whether content was lost, and whether anything else was or the app set `cut` itself.
     pub content_cut: bool,
     pub fields_cut: bool,
+    /// Whether it is known that each value is just the string that the app gave.
+    pub is_verbatim: bool,
+}
+
+impl Layout {
+    pub fn new(id: &[u8], role: Role) -> Self {
+        let end = id.len() as u32;
+        Self {
+            id_end: end as u8,
+            subrole_end: end,
+            title_end: end,
+            url_end: end,
+            content_end: end,
+            mark_at: end,
+            content_room: 0,
+            role,
+            content_levels: 0,
+            attribute_levels: 0,
+            is_text: false,
+            content_cut: false,
+            fields_cut: false,
+            is_verbatim: false,
+        }
+    }
 }
 
 impl Encoded {
@@ -56,11 +91,24 @@ impl Encoded {
 
     #[inline]
     pub fn id_bytes(&self) -> &[u8] {
-        &self.bytes()[OPENING.bytes.len()..][..usize::from(self.layout().id_len)]
+        &self.bytes()[..usize::from(self.layout().id_end)]
     }
 
     pub fn id(&self) -> &str {
         str::from_utf8(self.id_bytes()).expect("an id is ASCII")
+    }
+
+    /// The subrole, title, url and content.
+    #[inline(always)]
+    fn values(&self) -> [&[u8]; 4] {
+        let (layout, bytes) = (self.layout(), self.bytes());
+        let part = |from: u32, to: u32| &bytes[from as usize..to as usize];
+        [
+            part(layout.id_end.into(), layout.subrole_end),
+            part(layout.subrole_end, layout.title_end),
+            part(layout.title_end, layout.url_end),
+            part(layout.url_end, layout.content_end),
+        ]
     }
 
     /// How many levels of JSON nest inside it, children aside.
@@ -69,37 +117,97 @@ impl Encoded {
         self.layout().content_levels.max(self.layout().attribute_levels).into()
     }
 
-    /// The bytes to send, in two parts. `cut` says that it has lost children.
+    /// `true` means that encoding `fields`, which have its id, would give this again. It spares a
+    /// publish from encoding most of what has not changed.
     #[inline]
-    pub fn served(&self, cut: bool) -> (&[u8], &'static [u8]) {
+    pub fn is_verbatim(&self, fields: &Fields<'_>) -> bool {
         let layout = self.layout();
-        if !(cut | layout.content_cut | layout.fields_cut) {
-            return (self.bytes(), &[]);
+        if !layout.is_verbatim || fields.role != Some(layout.role) || fields.attributes.is_some() {
+            return false;
         }
-        let mark = if layout.mark_at == layout.attributes_at { CUT } else { ALSO_CUT };
-        (&self.bytes()[..layout.mark_at as usize], mark.bytes)
-    }
-
-    /// The length of what [`served`](Self::served) gives, in the answer's own JSON.
-    pub fn plain_len(&self, cut: bool) -> usize {
-        let (kept, mark) = self.served(cut);
-        let plain = |bytes: &[u8]| {
-            let mut plain = Vec::new();
-            unescape(bytes, &mut plain);
-            plain.len()
+        let text = match &fields.content {
+            Blocks::Text(text) => Some(*text),
+            Blocks::List(blocks) => match &blocks[..] {
+                [] => None,
+                [Content(Block::Text(text))] => Some(text.as_str()),
+                _ => return false,
+            },
         };
-        let whole = self.unmarked_len();
-        if mark.is_empty() {
-            whole
-        } else {
-            whole - plain(&self.bytes()[kept.len()..]) + plain(mark)
-        }
+        let same = |ours: &[u8], given: &str| {
+            ours.len() == given.len() && (given.is_empty() || ours == given.as_bytes())
+        };
+        let [subrole, title, url, content] = self.values();
+        layout.is_text == text.is_some()
+            && same(content, text.unwrap_or_default())
+            && same(subrole, fields.subrole)
+            && same(title, fields.title)
+            && same(url, fields.url)
     }
 
-    /// Its length in the answer's own JSON, if it has no mark.
+    /// Its attributes as they are sent, in two parts. `cut` says that it has lost children.
+    #[inline(always)]
+    fn attributes(&self, cut: bool) -> (&[u8], &'static [u8]) {
+        let layout = self.layout();
+        let start = layout.content_end as usize;
+        if !(cut | layout.content_cut | layout.fields_cut) {
+            return (&self.bytes()[start..], &[]);
+        }
+        let mark = if layout.mark_at == layout.content_end { CUT } else { ALSO_CUT };
+        (&self.bytes()[start..layout.mark_at as usize], mark.bytes)
+    }
+
+    /// Whether a host would get the same from both.
+    pub fn is_served_like(&self, other: &Self) -> bool {
+        let form = |own: &Self| (own.layout().role, own.layout().is_text);
+        (self.values(), form(self), self.attributes(false))
+            == (other.values(), form(other), other.attributes(false))
+    }
+
+    /// Writes it from its opening brace to its last attribute.
+    #[inline(always)]
+    pub fn write(&self, cut: bool, out: &mut impl Sink) {
+        let [subrole, title, url, content] = self.values();
+        out.put(ID.bytes);
+        out.put(self.id_bytes());
+        out.put(ROLE.bytes);
+        out.put(self.layout().role.name().as_bytes());
+        out.put_after(SUBROLE, subrole);
+        out.put_after(TITLE, title);
+        out.put_after(URL, url);
+        out.put(QUOTE.bytes);
+        if self.layout().is_text {
+            out.put(BEFORE_TEXT.bytes);
+            out.put(content);
+            out.put(AFTER_TEXT.bytes);
+        } else {
+            out.put_any(content);
+        }
+        let (attributes, mark) = self.attributes(cut);
+        out.put_any(attributes);
+        out.put_any(mark);
+    }
+
+    /// The length of what [`write`](Self::write) writes, with no mark for children. It reads none
+    /// of the bytes, and is never less than the plain length.
     #[inline]
-    pub fn unmarked_len(&self) -> usize {
-        self.layout().plain_len as usize
+    pub fn wire_len(&self) -> usize {
+        let mut len = 0;
+        self.write(false, &mut len);
+        len
+    }
+
+    /// The length of what [`write`](Self::write) writes, in the answer's own JSON.
+    pub fn plain_len(&self, cut: bool) -> usize {
+        struct Plain(usize);
+        impl Sink for Plain {
+            #[inline(always)]
+            fn put(&mut self, escaped: &[u8]) {
+                self.0 += plain_len(escaped);
+            }
+        }
+        let mut len = Plain(0);
+        self.write(cut, &mut len);
+        len.0
     }
 
     /// The most that [`shortened`](Self::shortened) can't take away: id, role, mark and `via`.
@@ -110,16 +218,15 @@ impl Encoded {
 
     /// Its id alone, for an element that has left the tree but can still be located.
     pub fn without_fields(&self) -> Self {
-        let id_len = self.layout().id_len;
-        let end = OPENING.bytes.len() + usize::from(id_len);
-        Self::new(Layout { id_len, ..Layout::default() }, &self.bytes()[..end])
+        Self::new(Layout::new(self.id_bytes(), Role::Group), self.id_bytes())
     }
 
     /// A marked copy with as much as fits in `levels` of JSON and `plain_len` bytes. It decodes
     /// and encodes again, which only a tree that is over its limits pays for.
     pub fn shortened(&self, levels: usize, plain_len: usize) -> Self {
-        let mut plain = Vec::new();
-        unescape(self.bytes(), &mut plain);
+        let (mut escaped, mut plain) = (Vec::new(), Vec::new());
+        self.write(false, &mut escaped);
+        unescape(&escaped, &mut plain);
         plain.push(b'}');
         let mut element: Value = serde_json::from_slice(&plain).expect("the encoder wrote JSON");
         let content = match element["content"].take() {

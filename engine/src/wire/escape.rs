@@ -34,22 +34,21 @@ macro_rules! piece {
 }
 pub(super) use piece;
 
-/// For each byte: up to seven bytes that stand for it, then one that holds their number and,
-/// in its high half, how many of them the second level added.
+/// For each byte: up to seven bytes that stand for it, then their number.
 static ESCAPES: [[u8; 8]; 256] = {
     let mut table = [[0; 8]; 256];
     let mut byte = 0;
     while byte < 256 {
         let hex = b"0123456789abcdef";
         table[byte] = match byte as u8 {
-            b'"' => *b"\\\\\\\"\0\0\0\x24",
-            b'\\' => *b"\\\\\\\\\0\0\0\x24",
-            b'\n' => *b"\\\\n\0\0\0\0\x13",
-            b'\r' => *b"\\\\r\0\0\0\0\x13",
-            b'\t' => *b"\\\\t\0\0\0\0\x13",
-            0x08 => *b"\\\\b\0\0\0\0\x13",
-            0x0c => *b"\\\\f\0\0\0\0\x13",
-            0..0x20 => [b'\\', b'\\', b'u', b'0', b'0', hex[byte >> 4], hex[byte & 15], 0x17],
+            b'"' => *b"\\\\\\\"\0\0\0\x04",
+            b'\\' => *b"\\\\\\\\\0\0\0\x04",
+            b'\n' => *b"\\\\n\0\0\0\0\x03",
+            b'\r' => *b"\\\\r\0\0\0\0\x03",
+            b'\t' => *b"\\\\t\0\0\0\0\x03",
+            0x08 => *b"\\\\b\0\0\0\0\x03",
+            0x0c => *b"\\\\f\0\0\0\0\x03",
+            0..0x20 => [b'\\', b'\\', b'u', b'0', b'0', hex[byte >> 4], hex[byte & 15], 7],
             other => [other, 0, 0, 0, 0, 0, 0, 1],
         };
         byte += 1;
@@ -60,39 +59,17 @@ static ESCAPES: [[u8; 8]; 256] = {
 /// Writes an answer's JSON, twice escaped.
 #[derive(Default)]
 pub(crate) struct Escaper {
-    bytes: Vec<u8>,
-    /// How many of the bytes the second level added.
-    added: usize,
-}
-
-/// A point in an [`Escaper`]'s output.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Position {
-    len: usize,
-    added: usize,
+    pub(super) bytes: Vec<u8>,
 }
 
 impl Escaper {
-    pub fn bytes(&self) -> &[u8] {
-        &self.bytes
-    }
-
     pub fn into_bytes(self) -> Vec<u8> {
         self.bytes
     }
 
     /// The length of what is written, in the answer's own JSON.
     pub fn plain_len(&self) -> usize {
-        self.bytes.len() - self.added
-    }
-
-    pub(super) fn position(&self) -> Position {
-        Position { len: self.bytes.len(), added: self.added }
-    }
-
-    pub(super) fn rewind(&mut self, to: Position) {
-        self.bytes.truncate(to.len);
-        self.added = to.added;
+        plain_len(&self.bytes)
     }
 
     /// Gives back the memory that one very large element took.
@@ -104,14 +81,7 @@ impl Escaper {
 
     #[inline(always)]
     pub fn piece(&mut self, piece: Piece) {
-        self.escaped(piece.bytes, piece.plain_len);
-    }
-
-    /// Writes bytes that are escaped already.
-    #[inline(always)]
-    pub(super) fn escaped(&mut self, bytes: &[u8], plain_len: usize) {
-        self.bytes.extend_from_slice(bytes);
-        self.added += bytes.len() - plain_len;
+        self.bytes.extend_from_slice(piece.bytes);
     }
 
     /// Writes text that is known to need no escape, such as an id.
@@ -148,8 +118,7 @@ impl Escaper {
         for &byte in chunk {
             let entry = &ESCAPES[usize::from(byte)];
             out[len..len + 8].copy_from_slice(entry);
-            len += usize::from(entry[7] & 15);
-            self.added += usize::from(entry[7] >> 4);
+            len += usize::from(entry[7]);
         }
         self.bytes.extend_from_slice(&out[..len]);
     }
@@ -194,10 +163,10 @@ impl Escaper {
 
     /// The length of `value` as plain JSON.
     pub(super) fn measure(&mut self, value: &Value) -> usize {
-        let (start, before) = (self.position(), self.plain_len());
+        let start = self.bytes.len();
         self.value(value);
-        let len = self.plain_len() - before;
-        self.rewind(start);
+        let len = plain_len(&self.bytes[start..]);
+        self.bytes.truncate(start);
         len
     }
 }
@@ -251,6 +220,15 @@ pub(super) fn levels(value: &Value, most: usize) -> Option<usize> {
     }
 }
 
+/// The length of twice-escaped bytes in the answer's own JSON. The second level put a backslash
+/// before each quote and each backslash, and changed nothing else.
+#[inline(always)]
+pub(crate) fn plain_len(escaped: &[u8]) -> usize {
+    let in_chunk =
+        |chunk: &[u8]| chunk.iter().map(|&b| u8::from(b == b'"' || b == b'\\')).sum::<u8>();
+    escaped.len() - escaped.chunks(128).map(|chunk| usize::from(in_chunk(chunk))).sum::<usize>() / 2
+}
+
 /// Takes the second level of escapes off, which leaves the answer's own JSON.
 pub(crate) fn unescape(escaped: &[u8], plain: &mut Vec<u8>) {
     let start = plain.len();
@@ -279,10 +257,10 @@ mod tests {
                     let twice = serde_json::to_string(&once).unwrap();
                     let mut out = Escaper::default();
                     out.string(&text);
-                    assert_eq!(out.bytes(), &twice.as_bytes()[1..twice.len() - 1]);
+                    assert_eq!(out.bytes, &twice.as_bytes()[1..twice.len() - 1]);
                     assert_eq!(out.plain_len(), once.len());
                     let mut plain = Vec::new();
-                    unescape(out.bytes(), &mut plain);
+                    unescape(&out.bytes, &mut plain);
                     assert_eq!(plain, once.as_bytes());
                 }
             }

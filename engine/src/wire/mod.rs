@@ -11,11 +11,13 @@ mod encoded;
 mod escape;
 pub(crate) mod parse;
 pub(crate) mod pieces;
+mod sink;
 mod source;
 #[cfg(feature = "lines")]
 mod source_json;
 
 pub(crate) use encode::{Encoder, Room};
 pub(crate) use encoded::Encoded;
-pub(crate) use escape::{Escaper, Piece, unescape};
+pub(crate) use escape::{Escaper, Piece, plain_len, unescape};
+pub(crate) use sink::Sink;
 pub(crate) use source::{Blocks, Fields, Given, Source};

@@ -41,6 +41,9 @@ impl Parser {
         text: &mut [u8],
         read: impl FnOnce(Json<'_>) -> T,
     ) -> Result<T, Unparsed> {
+        if is_bracket_flood(text, self.max_levels) {
+            return Err(Unparsed::TooDeep { levels: self.max_levels });
+        }
         replace_lone_surrogates(text);
         let mut tape = mem::replace(&mut self.tape, Tape(Vec::new())).reset();
         let parsed = simd_json::fill_tape(text, &mut self.buffers, &mut tape);
@@ -73,6 +76,25 @@ impl Parser {
             Unparsed::Malformed { cause, at: error.index() }
         })
     }
+}
+
+/// Whether long text is thick with brackets and nests past `max_levels`. simd-json would refuse it
+/// too, but only after taking 24 bytes of tape for each bracket. Other text is spared the walk.
+fn is_bracket_flood(text: &[u8], max_levels: usize) -> bool {
+    if text.len() < 1 << 20 || memchr::memchr_iter(b'[', text).count() < text.len() / 16 {
+        return false;
+    }
+    let (mut levels, mut in_string, mut bytes) = (0_usize, false, text.iter());
+    while let Some(byte) = bytes.next().filter(|_| levels <= max_levels) {
+        match (byte, in_string) {
+            (b'"', _) => in_string = !in_string,
+            (b'\\', true) => _ = bytes.next(),
+            (b'[' | b'{', false) => levels += 1,
+            (b']' | b'}', false) => levels = levels.saturating_sub(1),
+            _ => {}
+        }
+    }
+    levels > max_levels
 }
 
 /// Turns each escaped surrogate that lacks its partner into `\ufffd`. JavaScript writes one when

@@ -76,7 +76,6 @@ pub(crate) fn bare_root(out: &mut Escaper, settings: &Settings) {
     if root.plain_len(false) > most {
         root = root.shortened(1, most);
     }
-    let (bytes, mark) = root.served(false);
-    out.escaped(&[bytes, mark].concat(), root.plain_len(false));
+    root.write(false, &mut out.bytes);
     out.word("}}");
 }

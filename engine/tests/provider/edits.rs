@@ -70,6 +70,14 @@ fn an_index_is_the_final_position_among_few_siblings_or_many() {
 }
 
 #[test]
+fn an_index_is_final_though_the_element_takes_a_sibling_as_its_child() {
+    let provider = provider();
+    provider.publish(root(["a", "b", "c"].map(|id| group(id, []))));
+    provider.edit(|tree| tree.insert("app", 2, group("w", [group("b", [])])));
+    assert_eq!(outline(&provider), "app(a c w(b))");
+}
+
+#[test]
 fn a_step_that_cannot_apply_is_skipped_and_the_others_apply() {
     let provider = two_panes();
     let report = provider.edit(|tree| {

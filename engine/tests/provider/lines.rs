@@ -122,6 +122,14 @@ fn a_line_of_1024_levels_is_taken_and_a_deeper_one_leaves_a_bare_root() {
 }
 
 #[test]
+fn brackets_in_a_long_text_are_not_nesting() {
+    let (provider, brackets) = (with_text(), "[".repeat(1 << 20));
+    let line = format!(r#"{{"op":"focus","id":"t","x":"\"{brackets}"}}"#);
+    assert_eq!((feed(&provider, line).len(), outline(&provider)), (0, "app(t>)".into()));
+    assert_eq!((feed(&provider, brackets).len(), outline(&provider)), (1, "app".into()));
+}
+
+#[test]
 fn a_line_past_128_mib_leaves_a_bare_root_and_the_next_line_is_taken() {
     for extra in [1, 100] {
         let provider = with_text();

@@ -1,0 +1,46 @@
+//! Somewhere for escaped bytes to go, so that one piece of code both measures and writes them.
+
+use super::Piece;
+use super::arena::ArenaVec;
+
+pub(crate) trait Sink {
+    fn put(&mut self, escaped: &[u8]);
+
+    /// For bytes that are mostly empty, to save the call that would copy them.
+    #[inline(always)]
+    fn put_any(&mut self, escaped: &[u8]) {
+        if !escaped.is_empty() {
+            self.put(escaped);
+        }
+    }
+
+    /// Puts a field's name and its value, unless the value is empty.
+    #[inline(always)]
+    fn put_after(&mut self, name: Piece, value: &[u8]) {
+        if !value.is_empty() {
+            self.put(name.bytes);
+            self.put(value);
+        }
+    }
+}
+
+/// Counts them.
+impl Sink for usize {
+    #[inline(always)]
+    fn put(&mut self, escaped: &[u8]) {
+        *self += escaped.len();
+    }
+}
+
+impl Sink for Vec<u8> {
+    fn put(&mut self, escaped: &[u8]) {
+        self.extend_from_slice(escaped);
+    }
+}
+
+impl Sink for ArenaVec<'_> {
+    #[inline(always)]
+    fn put(&mut self, escaped: &[u8]) {
+        self.extend_from_slice_copy(escaped);
+    }
+}
