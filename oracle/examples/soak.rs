@@ -113,7 +113,7 @@ fn visit(descriptor: &Descriptor, done: &AtomicBool, watches: bool) -> Result<Se
     let (mut seen, mut latest) = (Seen::default(), 0);
     runtime.block_on(async {
         while seen.connections == 0 || !done.load(Relaxed) {
-            let mut client = Client::new(descriptor.clone());
+            let mut client = Client::new(descriptor.clone())?;
             let mut watch = if watches { Some(client.watch().await?) } else { None };
             for _ in 0..if watches { 2 } else { 20 } {
                 if let Some(watch) = &mut watch {

@@ -85,12 +85,7 @@ impl Model {
         batch.seen.extend(before.iter().chain(&self.kept).cloned());
         for step in steps {
             self.step(step, &mut batch);
-            self.last_parent.remove(&self.root.id);
-            for node in self.root.all() {
-                batch.seen.insert(node.id.clone());
-                let children = node.children.iter();
-                self.last_parent.extend(children.map(|child| (child.id.clone(), node.id.clone())));
-            }
+            self.note_parents(&mut batch);
         }
         let after = self.ids();
         if !batch.set_display && before.iter().any(|id| !after.contains(id.as_str())) {
@@ -114,6 +109,21 @@ impl Model {
             batch.problems.allow("limit");
         }
         batch.problems
+    }
+
+    fn note_parents(&mut self, batch: &mut Batch) {
+        self.last_parent.remove(&self.root.id);
+        batch.seen.insert(self.root.id.clone());
+        for node in self.root.all() {
+            for child in &node.children {
+                if self.last_parent.get(&child.id) != Some(&node.id) {
+                    self.last_parent.insert(child.id.clone(), node.id.clone());
+                }
+                if !batch.seen.contains(&child.id) {
+                    batch.seen.insert(child.id.clone());
+                }
+            }
+        }
     }
 
     /// Judges, at a batch's end, what has left.

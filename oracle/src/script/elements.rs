@@ -49,7 +49,7 @@ impl Script<'_> {
         }
     }
 
-    fn mint(&mut self) -> String {
+    pub(super) fn mint(&mut self) -> String {
         self.minted += 1;
         format!("n{}", self.minted)
     }

@@ -14,6 +14,9 @@ impl Script<'_> {
         if model.root.children.is_empty() && !self.dice.one_in(4) {
             return vec![self.publish_new(model)];
         }
+        if self.large && self.dice.one_in(16) {
+            return self.burst(model);
+        }
         // Steps on one element in one batch are where the order of steps matters.
         let mut id = self.known_id(model);
         let steps = (0..self.dice.pick(&[1, 1, 1, 2, 2, 3, 6])).map(|_| {
@@ -21,6 +24,25 @@ impl Script<'_> {
                 id = self.known_id(model);
             }
             self.step(id.clone(), model)
+        });
+        steps.collect()
+    }
+
+    /// Up to hundreds of inserts and removals near one place in a list, which is what makes an
+    /// index of positions split and merge.
+    fn burst(&mut self, model: &Model) -> Vec<Value> {
+        let (parent, near, stride) = (self.parent(model), self.index(), self.dice.below(4));
+        let old = model.root.path(&parent).pop().map_or(&[][..], |node| &node.children);
+        let mut old = old.iter().skip(near.min(old.len() / 2));
+        let removals_in_four = self.dice.below(5);
+        let steps = (0..=self.dice.below(300)).map(|nth| {
+            if nth % 4 < removals_in_four
+                && let Some(child) = old.next()
+            {
+                return json!({"op": "remove", "id": child.id});
+            }
+            let element = json!({"id": self.mint(), "role": "Row"});
+            json!({"op": "set", "parent": parent, "index": near + nth * stride, "element": element})
         });
         steps.collect()
     }
