@@ -1,7 +1,6 @@
 //! Requests that a provider must turn down (section 7.4, and RFC-0002's three tests).
 
-use std::time::Duration;
-
+use ambient_engine::host::TIME_LIMIT;
 use ambient_engine::protocol::{
     LEGACY_MCP_VERSIONS, LOCATION_PREFIX, META_CAPABILITIES, META_VERSION,
 };
@@ -27,8 +26,6 @@ pub const UNKNOWN_URI: &str = "ambient://never-served";
 
 /// Past any likely limit, and harmless to a provider that reserves what a request declares.
 const OVERSIZE_BYTES: usize = 64 << 20;
-/// A provider may wait for a body before it judges the size, so silence proves nothing.
-const OVERSIZE_PATIENCE: Duration = Duration::from_secs(1);
 
 pub async fn test(session: &mut Session<'_>) {
     origins(session).await;
@@ -112,11 +109,10 @@ async fn oversize(session: &mut Session<'_>) {
     let declared =
         Request::discover().raw("{").header("content-length", &OVERSIZE_BYTES.to_string());
     let request = Request { stalls: true, ..declared };
-    let Ok(Ok(reply)) = timeout(OVERSIZE_PATIENCE, session.endpoint.exchange(&request)).await
-    else {
-        return session
-            .report
-            .skip(&[Rule::BodyLimit], "a body's declared size alone got no response");
+    // A provider may wait for a body before it judges the size, so giving up on one proves nothing.
+    let reply = match timeout(TIME_LIMIT, session.endpoint.exchange(&request)).await {
+        Ok(Ok(reply)) if reply.status != 408 => reply,
+        _ => return session.report.skip(&[Rule::BodyLimit], "it waits for the whole body"),
     };
     let at = format!("a body declared as {} MiB", OVERSIZE_BYTES >> 20);
     session.inspect(&at, &request, &reply);

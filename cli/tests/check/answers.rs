@@ -104,6 +104,7 @@ pub fn liberties() -> Vec<Fault> {
         after(|asked, said| if asked.is("initialize") { said.set("mcp-session-id", "s-1") }),
         after(|_, said| if said.message["error"]["code"] == -32600 { said.message["error"]["code"] = json!(-32700) }),
         status(404, |asked, said| asked.is_modern() && said.status == 200 && said.message["error"]["code"] == -32602),
+        status(408, |_, said| said.status == 413),
         notices(1, |_| ()),
         notices(1, |notice| {
             let meta = notice["params"]["_meta"].take();
