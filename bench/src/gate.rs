@@ -28,6 +28,9 @@ const CASES: [(&str, &str, usize); 12] = [
 /// A count may grow by this share. The engine seeds its hashes at random, so counts vary a little.
 const TOLERANCE: f64 = 0.05;
 
+/// A mean near zero may also grow by this much, as one page more in a whole run would double it.
+const SLACK: f64 = 0.05;
+
 /// The cost of one step.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 struct Counts {
@@ -37,7 +40,7 @@ struct Counts {
 
 impl Counts {
     fn exceeds(self, accepted: Self) -> bool {
-        let over = |now: f64, then: f64| now > then * (1.0 + TOLERANCE);
+        let over = |now: f64, then: f64| now > then * (1.0 + TOLERANCE) + SLACK;
         over(self.instructions as f64, accepted.instructions as f64)
             || over(self.allocations, accepted.allocations)
     }
