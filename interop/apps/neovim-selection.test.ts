@@ -85,6 +85,7 @@ test("a huge selection is cut, says so, and keeps its range", async (t) => {
   assert(text.startsWith(sent));
   assert(Buffer.byteLength(sent) > 19_996 && Buffer.byteLength(sent) <= 20_000);
   assert.deepEqual(selected(answer)[0].attributes?.end, { line: 100_000 });
+  assert.deepEqual(all(answer, "visible-lines"), []);
 });
 
 test("one buffer in two windows is two documents, and one has the selection", async (t) => {

@@ -55,7 +55,8 @@ local CASES = {
   { name = '100,000 lines, V, end moves', lines = 110000, before = 'ggV100000G', keys = { 'j' }, selects = 100000 },
   { name = '100,000 lines, V, start moves', lines = 110000, before = 'GV10000G', keys = { 'k' }, selects = 100000 },
   { name = '100,000 lines, v, end moves', lines = 110000, before = 'ggwv100000G', keys = { 'j', 'e' }, selects = 100000 },
-  { name = '100,000 lines, block, end moves', lines = 110000, before = 'ggw\022100000G20|', keys = { 'j', 'l', 'j', 'h' }, selects = 100000 },
+  { name = '100,000 lines, block, end moves', lines = 110000, before = 'ggw\022100000G20|', keys = { 'j' }, selects = 100000 },
+  { name = '100,000 lines, block, width changes', lines = 110000, before = 'ggw\022100000G20|', keys = { 'l', 'h' }, selects = 100000 },
   { name = '500 lines, block, end moves', lines = 1000, before = 'ggw\022499G20|', keys = { 'j', 'l', 'k', 'h' }, selects = 499 },
 }
 

@@ -80,7 +80,11 @@ function M.send()
   if #pending > 0 then
     pending[#pending + 1] = ']\n'
     helper.send(pending)
-    pending, removes = {}, false
+    -- Emptied and not replaced, as a new table would have to grow again on each key.
+    for i = #pending, 1, -1 do
+      pending[i] = nil
+    end
+    removes = false
   end
 end
 

@@ -14,10 +14,10 @@ local VIEW = { bytes = 8000, lines = 200 }
 ---@type ambient.Bound
 local LINE = { bytes = 1000, lines = 1 }
 
-local ATTRIBUTES =
-  '%s,"attributes":{"filetype":%s,"modified":%s,"lines":%d,"cursor":{"line":%d,"column":%d}'
-local IN_BACKGROUND = ATTRIBUTES .. '}'
-local ON_SCREEN = ATTRIBUTES .. ',"visible_lines":{"first":%d,"last":%d}}'
+local DESCRIPTION = '%s,"attributes":{"filetype":%s,"modified":%s,"lines":%d'
+local CURSOR = '%s,"cursor":{"line":%d,"column":%d}'
+local IN_BACKGROUND = CURSOR .. '}'
+local ON_SCREEN = CURSOR .. ',"visible_lines":{"first":%d,"last":%d}}'
 
 ---@class ambient.Excerpt
 ---@field id string
@@ -33,7 +33,8 @@ local ON_SCREEN = ATTRIBUTES .. ',"visible_lines":{"first":%d,"last":%d}}'
 ---@field name string The buffer's name. Under another, it is another document.
 ---@field title string
 ---@field folder string
----@field filetype? string As JSON. Nil has it read again.
+---@field described? integer The `changedtick` of `description`. Nil has it made again.
+---@field private description string The members that only an edit or an option changes.
 ---@field private scope { buf: integer }
 ---@field private pane string
 ---@field private win integer
@@ -164,12 +165,18 @@ function Document:send(on_screen, selection)
   if on_screen then
     first, last = visible_range(win)
   end
-  self.filetype = self.filetype or encode(api.nvim_get_option_value('filetype', self.scope))
+  local tick = api.nvim_buf_get_changedtick(buf)
+  if tick ~= self.described then
+    self.described = tick
+    self.description = DESCRIPTION:format(
+      self.identity,
+      encode(api.nvim_get_option_value('filetype', self.scope)),
+      api.nvim_get_option_value('modified', self.scope),
+      api.nvim_buf_line_count(buf)
+    )
+  end
   local fields = (on_screen and ON_SCREEN or IN_BACKGROUND):format(
-    self.identity,
-    self.filetype,
-    api.nvim_get_option_value('modified', self.scope),
-    api.nvim_buf_line_count(buf),
+    self.description,
     cursor[1],
     cursor[2] + 1,
     first,
@@ -180,9 +187,10 @@ function Document:send(on_screen, selection)
     batch.set(self.pane, self.id, fields)
   end
 
-  local tick = on_screen and api.nvim_buf_get_changedtick(buf) or nil
-  self:send_excerpt(self.line, tick, cursor[1], cursor[1])
-  self:send_excerpt(self.view, tick, first, last)
+  -- A selection that fills its bound is text enough from one document.
+  local shown = on_screen and not (selection and selection.cut) and tick or nil
+  self:send_excerpt(self.line, shown, cursor[1], cursor[1])
+  self:send_excerpt(self.view, shown, first, last)
   self:send_diagnostics(on_screen and cursor[1] or nil, cursor[2])
   self:send_selection(selection)
 end

@@ -10,7 +10,7 @@ local M = {}
 
 M.BLOCK = '\22'
 
--- Each key reads a block afresh, so one that is too tall to send whole gives only a sample.
+-- A change of width reads a block afresh, so one that is too tall to send whole gives only a sample.
 local BLOCK_SAMPLE_LINES = 50
 
 ---@class ambient.Region
@@ -57,19 +57,20 @@ end
 --- from its corners, and a line may be too short, or have a wide character across it.
 ---@param region ambient.Region
 ---@param last integer
----@return integer[]? corner
----@return string type
-local function nearer_corner(region, last)
-  local left, right, top_is_left = block_edges(region)
-  local type = M.BLOCK .. (right - left + 1)
+---@param left integer
+---@return integer[]?
+local function nearer_corner(region, last, left)
   for line = last, region.from[2], -1 do
     local column = math.max(fn.virtcol2col(0, line, left), 1)
     if fn.virtcol({ line, column }, true)[1] == left then
-      return { 0, line, column, 0 }, type
+      return { 0, line, column, 0 }
     end
   end
-  return top_is_left and region.from or nil, type
 end
+
+--- The last block that was cut, which moving its far end up or down does not change.
+---@type { key: string, pieces: string[] }?
+local sample
 
 ---@param buf integer
 ---@param region ambient.Region
@@ -84,8 +85,16 @@ local function block(buf, region, bound)
   height = height <= bound.lines and height or math.min(bound.lines, BLOCK_SAMPLE_LINES)
   -- A narrow block takes little of each line, so far more may be looked at than is sent.
   local last = lines.reach(buf, from[2], from[2] + height - 1, bound.bytes * 8)
+  local key ---@type string?
   if last < region.to[2] then
-    to, type = nearer_corner(region, last)
+    local left, right, top_is_left = block_edges(region)
+    local tick = api.nvim_buf_get_changedtick(buf)
+    key = ('%d %d %d %d %d %d'):format(buf, tick, from[2], last, left, region.ragged and 0 or right)
+    if sample and sample.key == key then
+      return sample.pieces, true
+    end
+    to = nearer_corner(region, last, left) or (top_is_left and from or nil)
+    type = M.BLOCK .. (right - left + 1)
   end
   if not to then
     return {}, true
@@ -103,7 +112,9 @@ local function block(buf, region, bound)
     rows = fn.getregion(from, to, { type = type })
   end
   local text, cut = lines.clip(table.concat(rows, '\n'), bound.bytes)
-  return { lines.escape(text) }, cut or to ~= region.to
+  local pieces = { lines.escape(text) }
+  sample = key and { key = key, pieces = pieces }
+  return pieces, cut or key ~= nil
 end
 
 --- The text of a Visual region of the current window.

@@ -26,6 +26,7 @@ local KIND_NAMES = { v = 'characters', V = 'lines', [regions.BLOCK] = 'block' }
 ---@field tick integer The buffer's `changedtick` when it was read.
 ---@field range string Its kind and its ends, as JSON members.
 ---@field text string[] Pieces of the inside of a JSON string.
+---@field cut boolean
 ---@field fields string The element's other members, as JSON.
 ---@field summary string For `display`.
 
@@ -97,7 +98,10 @@ end
 function M.window()
   -- Asked again, as `:noautocmd` and a fresh start both miss the event.
   local mode = api.nvim_get_mode().mode:sub(1, 1)
-  live = KINDS[mode] or (mode == 'c' and live or nil)
+  if mode ~= 'c' and KINDS[mode] ~= live then
+    live = KINDS[mode]
+    M.cursor_moved()
+  end
   if left and not live and (mode == 'c' or in_terminal()) then
     -- A mapping that splits the window takes Visual mode along, and the new one becomes the terminal.
     if not left.read and fn.winbufnr(left.win) ~= left.buf then
@@ -151,6 +155,7 @@ local function read(win, buf, region)
     tick = tick,
     range = range,
     text = selected,
+    cut = cut,
     fields = '"role":"Text","subrole":"selection","selected":true,"attributes":{'
       .. range
       .. (cut and ',"cut":true}' or '}'),
@@ -194,7 +199,6 @@ function M.read(win, buf)
   if left then
     last = read_left(left)
   elseif live then
-    M.cursor_moved()
     last =
       read(win, buf, { kind = live, from = fn.getpos('v'), to = fn.getpos('.'), ragged = ragged })
   else

@@ -395,7 +395,7 @@ function M.buffer_changed_everywhere(buf)
     if pane.buf == buf then
       M.window_changed(win)
       if pane.document then
-        pane.document.filetype = nil
+        pane.document.described = nil
       end
     end
   end
