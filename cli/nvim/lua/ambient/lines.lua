@@ -164,7 +164,7 @@ end
 
 --- Keeps what an edit has left in place, in `nvim_buf_attach()`'s terms.
 ---@param buf integer
----@param tick integer?
+---@param tick integer
 ---@param first integer
 ---@param last integer
 ---@param new_last integer
