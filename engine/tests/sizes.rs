@@ -31,7 +31,7 @@ fn assorted_trees() -> Vec<Element> {
         bare().attribute("author", text).attribute("cut", "no").title(text),
         bare().content(Content::image([1, 2, 3, 4], "image/png").meta(text, text)),
         bare().content(Content::text(text).annotations(Annotations::new().priority(0.25))),
-        bare().content(Link::new(text, text).size(1_234).icons(vec![json!({"src": text})])),
+        bare().content(Link::new(text, text).size(1_234_u64).icons(vec![json!({"src": text})])),
         bare().content(Content::from(Resource::text(text, text).meta("a", 1)).meta("b", 2)),
         bare().content(Resource::blob(text, [9; 10]).mime_type("audio/wav")),
     ];
@@ -122,7 +122,7 @@ fn how_an_answer_is_spelt_changes_no_figure() {
     let loose = "{ \"root\": {\r\n \"id\": \"a\", \"title\": \"\\u00e9\\/\",\n\
         \"attributes\": { \"k\": [ \"\\u00e9\", 1 ] } } }";
     let sizes = Sizes::of_answer(compact).unwrap();
-    assert_eq!((sizes.element_bytes, sizes.answer_bytes), (3 + 12, compact.len()));
+    assert_eq!((sizes.element_bytes, sizes.answer_bytes), (3 + 14, compact.len()));
     assert_eq!(Sizes::of_answer(loose).unwrap(), sizes);
 }
 

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 /// What one tree costs.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Cost {
-    /// Replacing a tree of the same shape in which every id and all text differ.
+    /// Replacing a tree of the same shape in which every id differs.
     pub publish_ms: f64,
     /// A host's first read after that, over loopback, with its parsing.
     pub read_ms: f64,
@@ -60,48 +60,71 @@ impl Budget {
     }
 }
 
-/// Measures shapes, each once, and each in a process of its own so that its memory is its own.
+/// A time decides nothing until its shape has been measured this often. Other programs only ever
+/// add to a time, so the lowest is kept.
+const TRIES: u32 = 2;
+
+/// Measures shapes, each in a process of its own so that its memory is its own.
 pub struct Scales {
-    known: HashMap<(Shape, usize), Cost>,
+    /// By shape and kept ids, since the other bounds cost nothing while they cut nothing.
+    known: HashMap<(Shape, usize), (Cost, u32)>,
     progress: ProgressBar,
 }
 
 impl Scales {
     pub fn new() -> anyhow::Result<Self> {
-        let style = ProgressStyle::with_template("measuring {spinner} tree {pos}: {wide_msg}")?;
+        let style = ProgressStyle::with_template("measuring {spinner} {pos} trees so far")?;
         Ok(Self { known: HashMap::new(), progress: ProgressBar::no_length().with_style(style) })
     }
 
     pub fn worst(&mut self, limits: Limits) -> anyhow::Result<Worst> {
-        let mut worst = Worst::default();
-        for (name, shape) in Shape::costliest(&limits) {
-            self.progress.set_message(name);
-            worst.raise(name, self.cost(shape, limits)?);
+        self.worst_of(limits, |_| true)
+    }
+
+    /// Of only those shapes whose name is `chosen`.
+    pub fn worst_of(
+        &mut self,
+        limits: Limits,
+        chosen: impl Fn(&str) -> bool,
+    ) -> anyhow::Result<Worst> {
+        let mut shapes = Shape::costliest(&limits);
+        shapes.retain(|(name, _)| chosen(name));
+        let mut slowest = ["", ""];
+        loop {
+            let mut worst = Worst::default();
+            for (name, shape) in &shapes {
+                let tries = if slowest.contains(name) { TRIES } else { 1 };
+                worst.raise(name, self.cost(*shape, limits, tries)?);
+            }
+            if slowest == [worst.publish_shape, worst.read_shape] {
+                return Ok(worst);
+            }
+            slowest = [worst.publish_shape, worst.read_shape];
         }
-        Ok(worst)
     }
 
     /// The cost of `shape`, which must fit `limits`, with as many kept ids as they allow.
-    pub fn cost(&mut self, shape: Shape, limits: Limits) -> anyhow::Result<Cost> {
-        // The other bounds cost nothing while they cut nothing.
-        let key = (shape, limits.kept_ids);
-        if let Some(cost) = self.known.get(&key) {
-            return Ok(*cost);
+    pub fn cost(&mut self, shape: Shape, limits: Limits, tries: u32) -> anyhow::Result<Cost> {
+        let (cost, tried) = self.known.entry((shape, limits.kept_ids)).or_default();
+        while *tried < tries {
+            self.progress.inc(1);
+            let mut new = probe(shape, limits)?;
+            if *tried > 0 {
+                new.publish_ms = new.publish_ms.min(cost.publish_ms);
+                new.read_ms = new.read_ms.min(cost.read_ms);
+            }
+            (*cost, *tried) = (new, *tried + 1);
         }
-        self.progress.inc(1);
-        let output = Command::new(std::env::current_exe()?)
-            .args([
-                "limits",
-                "probe",
-                &limits.to_json().to_string(),
-                &serde_json::to_string(&shape)?,
-            ])
-            .output()
-            .context("can't start a process to measure costs")?;
-        let complaint = String::from_utf8_lossy(&output.stderr);
-        ensure!(output.status.success(), "can't measure costs ({}): {complaint}", output.status);
-        let cost = serde_json::from_slice(&output.stdout)?;
-        self.known.insert(key, cost);
-        Ok(cost)
+        Ok(*cost)
     }
+}
+
+fn probe(shape: Shape, limits: Limits) -> anyhow::Result<Cost> {
+    let output = Command::new(std::env::current_exe()?)
+        .args(["limits", "probe", &limits.to_json().to_string(), &serde_json::to_string(&shape)?])
+        .output()
+        .context("can't start a process to measure costs")?;
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "can't measure costs ({}): {complaint}", output.status);
+    Ok(serde_json::from_slice(&output.stdout)?)
 }

@@ -13,9 +13,6 @@ use anyhow::{Context, ensure};
 use super::cost::Cost;
 use crate::read::block_on;
 
-/// Each time is the median of this many, so that one interruption does not decide a bound.
-const ROUNDS: usize = 3;
-
 /// Measure one generated tree
 #[derive(clap::Args)]
 pub struct Args {
@@ -32,7 +29,8 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
 }
 
 fn measure(limits: Limits, shape: Shape) -> anyhow::Result<Cost> {
-    let trees = [shape.tree(), shape.successor().tree()];
+    // The process ends here, and freeing the tree could take longer than measuring it.
+    let tree = Box::leak(Box::new(shape.tree()));
     // A folder of its own, so that no real host finds this provider.
     let folder = tempfile::tempdir()?;
     let app = App::new("org.ambient.limits", "Limits", env!("CARGO_PKG_VERSION"));
@@ -45,27 +43,20 @@ fn measure(limits: Limits, shape: Shape) -> anyhow::Result<Cost> {
 
     block_on(async {
         client.current(&consent).await?;
-        let (memory_bytes, wire_bytes) = weigh(&provider, &trees)?;
-        let (mut publish, mut read) = ([0.0; ROUNDS], [0.0; ROUNDS]);
-        for (round, tree) in trees.iter().cycle().take(ROUNDS).enumerate() {
-            let start = Instant::now();
-            black_box(provider.publish(tree));
-            publish[round] = start.elapsed().as_secs_f64() * 1e3;
-
-            let start = Instant::now();
-            client.current(&consent).await?.walk(|entry| {
-                black_box(entry);
-                anyhow::Ok(())
-            })?;
-            read[round] = start.elapsed().as_secs_f64() * 1e3;
-        }
-        Ok(Cost { publish_ms: median(publish), read_ms: median(read), memory_bytes, wire_bytes })
+        let cost = publish(&provider, tree)?;
+        let start = Instant::now();
+        client.current(&consent).await?.walk(|entry| {
+            black_box(entry);
+            anyhow::Ok(())
+        })?;
+        let read_ms = start.elapsed().as_secs_f64() * 1e3;
+        Ok(Cost { read_ms, ..cost })
     })?
 }
 
-/// The memory that keeping ids and serving both trees in turn takes, and a reply's length. The
-/// reads use no socket and keep nothing, so none of the memory is a host's.
-fn weigh(provider: &Provider, trees: &[Element]) -> anyhow::Result<(usize, usize)> {
+/// Every cost but a host's. The reads here use no socket and keep nothing, so all the memory that
+/// they take is the provider's.
+fn publish(provider: &Provider, tree: &mut Element) -> anyhow::Result<Cost> {
     let resident = || memory_stats::memory_stats().context("can't read this process's memory");
     let (responder, token) = provider.unlisted_responder()?;
     let (head, ()) = http::Request::post("/mcp")
@@ -76,7 +67,7 @@ fn weigh(provider: &Provider, trees: &[Element]) -> anyhow::Result<(usize, usize
 
     let before = resident()?.physical_mem;
     for number in 0..provider.limits().kept_ids {
-        let id = format!("{number:k>128}");
+        let id = format!("{number:K>128}");
         provider.edit(|tree| {
             tree.append("app", Element::new(&id, Role::Text));
             tree.keep(&id);
@@ -84,21 +75,32 @@ fn weigh(provider: &Provider, trees: &[Element]) -> anyhow::Result<(usize, usize
             tree.remove(&id);
         });
     }
-    let (mut most, mut wire_bytes) = (before, 0);
-    for tree in trees {
-        ensure!(
-            provider.publish(tree).is_clean(),
-            "the limits do not let this shape through whole"
-        );
-        let mut reply = responder.respond(&head, request);
-        ensure!(reply.status().is_success(), "a read got HTTP {}", reply.status());
-        wire_bytes = io::copy(reply.body_mut(), &mut io::sink())? as usize;
-        most = most.max(resident()?.physical_mem);
+    let mut cost = Cost::default();
+    let mut times = [0.0; 3];
+    for (round, time) in times.iter_mut().enumerate() {
+        renew_ids(tree);
+        let start = Instant::now();
+        let report = provider.publish(&*tree);
+        *time = start.elapsed().as_secs_f64() * 1e3;
+        ensure!(report.is_clean(), "the limits do not let this shape through whole");
+        // The last tree is left for the host to be the first to read.
+        if round < 2 {
+            let mut reply = responder.respond(&head, request);
+            ensure!(reply.status().is_success(), "a read got HTTP {}", reply.status());
+            cost.wire_bytes = io::copy(reply.body_mut(), &mut io::sink())? as usize;
+        }
+        cost.memory_bytes = cost.memory_bytes.max(resident()?.physical_mem.saturating_sub(before));
     }
-    Ok((most - before, wire_bytes))
+    // The first publish had no tree to replace.
+    Ok(Cost { publish_ms: times[1].midpoint(times[2]), ..cost })
 }
 
-fn median(mut times: [f64; ROUNDS]) -> f64 {
-    times.sort_by(f64::total_cmp);
-    times[ROUNDS / 2]
+/// Gives every element but the root an id that it has not had, so that a publish shares nothing.
+fn renew_ids(root: &mut Element) {
+    let mut pending: Vec<_> = root.children.iter_mut().collect();
+    while let Some(element) = pending.pop() {
+        let next = char::from(element.id.as_bytes()[0] + 1);
+        element.id.replace_range(..1, next.encode_utf8(&mut [0; 4]));
+        pending.extend(&mut element.children);
+    }
 }

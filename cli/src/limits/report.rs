@@ -1,6 +1,6 @@
 //! `ambient limits report`: from files to figures, costs and a recommendation.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -142,9 +142,7 @@ impl<'a> Report<'a> {
         let budget = Budget { publish_ms: args.publish_ms, read_ms: args.read_ms };
         let mut scales = (!args.no_costs).then(Scales::new).transpose()?;
         let recommended = match &mut scales {
-            Some(scales) => {
-                rule::recommend(asked, |limits| Ok(budget.load(scales.worst(limits)?.cost) <= 1.0))?
-            }
+            Some(scales) => within_budget(asked, budget, scales)?,
             None => asked,
         };
         let mut candidates = BTreeMap::new();
@@ -178,6 +176,22 @@ impl<'a> Report<'a> {
     }
 }
 
+/// Searches with only the shapes that have been the slowest, and checks the result with all.
+fn within_budget(asked: Limits, budget: Budget, scales: &mut Scales) -> anyhow::Result<Limits> {
+    let least = scales.worst(rule::LEAST)?;
+    let mut slowest = BTreeSet::from([least.publish_shape, least.read_shape]);
+    loop {
+        let limits = rule::recommend(asked, |limits| {
+            Ok(budget.load(scales.worst_of(limits, |name| slowest.contains(name))?.cost) <= 1.0)
+        })?;
+        let (worst, before) = (scales.worst(limits)?, slowest.len());
+        slowest.extend([worst.publish_shape, worst.read_shape]);
+        if budget.load(worst.cost) <= 1.0 || slowest.len() == before {
+            return Ok(limits);
+        }
+    }
+}
+
 fn shares(data: &Data, quantity: Quantity, recommended: Limits) -> Vec<Candidate> {
     let given = data.given.distribution(quantity);
     let screenfuls = data.screenfuls.distribution(quantity);
@@ -207,7 +221,7 @@ fn add_costs(
         let worst = scales.worst(limits)?;
         hopeless = budget.load(worst.cost) > HOPELESS;
         row.worst = Some(worst);
-        row.plain = Some(scales.cost(plain(quantity, limits), limits)?);
+        row.plain = Some(scales.cost(plain(quantity, limits), limits, 1)?);
     }
     Ok(())
 }

@@ -91,15 +91,19 @@ fn coherent(limits: Limits) -> Limits {
 /// The bounds that the report compares for `quantity`, in order, with `chosen` among them.
 pub fn candidates(quantity: Quantity, chosen: usize) -> Vec<usize> {
     let mut bounds = match quantity {
-        Quantity::Elements => vec![256, 1 << 10, 4 << 10, 16 << 10, 64 << 10],
-        Quantity::Depth => vec![8, 16, PORTABLE_DEPTH, Limits::default().depth],
-        Quantity::ElementBytes => vec![256, 4 << 10, 128 << 10, 1 << 20],
-        Quantity::AnswerBytes => vec![64 << 10, 256 << 10, 1 << 20, 4 << 20],
-        Quantity::KeptIds => vec![256, 1 << 10, 4 << 10, 16 << 10],
+        Quantity::Elements => vec![256, 2 << 10, 16 << 10],
+        Quantity::Depth => vec![16, PORTABLE_DEPTH, Limits::default().depth],
+        Quantity::ElementBytes => vec![4 << 10, 128 << 10, 1 << 20],
+        Quantity::AnswerBytes => vec![64 << 10, 256 << 10, 1 << 20],
+        Quantity::KeptIds => vec![256, 4 << 10, 16 << 10],
     };
-    if let Err(place) = bounds.binary_search(&chosen) {
-        bounds.insert(place, chosen);
-    }
+    bounds.push(chosen);
+    // The next step up shows why the budget stops where it does.
+    bounds.extend(
+        [Quantity::Elements, Quantity::AnswerBytes].contains(&quantity).then_some(chosen * 2),
+    );
+    bounds.sort_unstable();
+    bounds.dedup();
     bounds
 }
 

@@ -6,7 +6,7 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use serde_json::{Value, json};
 
-use crate::{Folder, answer, spread};
+use crate::{Folder, answer, example, spread};
 
 fn gzip(text: &str) -> Vec<u8> {
     let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
@@ -148,5 +148,19 @@ fn a_damaged_file_is_named_with_its_cause_and_the_rest_is_still_reported() {
         "absent.json: ",
     ] {
         assert!(outcome.stderr.contains(complaint), "{complaint}\n{}", outcome.stderr);
+    }
+}
+
+#[test]
+fn the_committed_samples_open() {
+    let path = example("neovim.jsonl");
+    let report = Folder::new().report(&[path.to_str().unwrap()]);
+    let text = std::fs::read_to_string(path).unwrap();
+    let samples: Vec<Value> =
+        text.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert_eq!(report["answers"], samples.len());
+    for name in ["elements", "depth", "element_bytes", "answer_bytes", "bytes_per_s"] {
+        let most = samples.iter().map(|sample| sample[name].as_u64().unwrap()).max();
+        assert_eq!(report[name]["max"].as_u64(), most, "{name}");
     }
 }

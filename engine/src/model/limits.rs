@@ -47,14 +47,26 @@ impl Default for Limits {
 const FORMAT: u64 = 1;
 
 impl Limits {
-    /// Bounds that suit an answer that a model will read.
+    /// The bounds that this project proposes for the protocol: 8,192 elements, depth 30, 128 KiB an
+    /// element, 512 KiB an answer and 4,096 kept ids. They hold a screenful of a page many times
+    /// over, though not every whole page, and the most costly tree inside them was measured to
+    /// publish in under half a frame. `docs/bounds.md` has the rule and the evidence.
+    ///
+    /// ```
+    /// use ambient_engine::{App, Limits, Provider};
+    ///
+    /// let app = App::new("org.example.editor", "Editor", "2.3.0");
+    /// let provider = Provider::builder(app).limits(Limits::recommended()).build()?;
+    /// assert_eq!(provider.limits().depth, 30);
+    /// # Ok::<(), ambient_engine::Error>(())
+    /// ```
     pub const fn recommended() -> Self {
         Self {
-            elements: 2_000,
-            depth: 32,
-            element_bytes: 64 << 10,
-            answer_bytes: 256 << 10,
-            kept_ids: 256,
+            elements: 8_192,
+            depth: 30,
+            element_bytes: 128 << 10,
+            answer_bytes: 512 << 10,
+            kept_ids: 4_096,
         }
     }
 

@@ -1,5 +1,7 @@
 //! The shapes that do the most with what given limits allow.
 
+use foldhash::{HashMap, HashMapExt};
+
 use super::{Filling, Shape, Text, json};
 use crate::{Element, Limits, Role};
 
@@ -51,7 +53,7 @@ impl Shape {
     }
 
     /// The nearest shape that `limits` let through whole. Where the answer would be too long, text
-    /// gives way first, then elements. It costs about as much as building the tree without its text.
+    /// gives way first, then elements. It builds no tree.
     #[must_use]
     pub fn fit(self, limits: &Limits) -> Self {
         let shape = self.clamp(limits);
@@ -68,7 +70,7 @@ impl Shape {
         if shape.text_bytes > 0 && shape.count() > 1 {
             shape.text_bytes = Self { elements: 2, ..shape }.fit(limits).text_bytes;
         }
-        // No element is shorter than this, which bounds the trees that are built here.
+        // No element is shorter than this, which bounds the counting below.
         let least = r#"{"id":"e1","role":"Group"}"#.len() + shape.filling_bytes();
         shape.elements = shape.elements.min(1 + room(limits) / least);
         loop {
@@ -89,10 +91,20 @@ impl Shape {
         Self { elements, depth, text_bytes: self.text_bytes.min(limits.element_bytes), ..self }
     }
 
-    /// The length of [`json`](Self::json), without building every element's filling.
+    /// The length of [`json`](Self::json), without building the tree.
     fn json_bytes(&self) -> usize {
-        let bare = Self { text_bytes: 0, ..*self }.json().len();
-        bare.saturating_add(self.filling_bytes().saturating_mul(self.count() - 1))
+        let mut bytes = Self { elements: 1, ..*self }.json().len();
+        // Elements that are alike in these have the same length.
+        let mut lengths = HashMap::new();
+        let mut last_depth = 1;
+        for (index, depth) in self.depths() {
+            let digits = index.wrapping_add(self.id_offset).checked_ilog10();
+            let length = lengths.entry((digits, depth % 2, depth == index + 1));
+            bytes += *length.or_insert_with(|| json::of_tree(&self.bare(index, depth)).len());
+            bytes += if depth > last_depth { r#","children":[]"#.len() } else { ",".len() };
+            last_depth = depth;
+        }
+        bytes.saturating_add(self.filling_bytes().saturating_mul(self.count() - 1))
     }
 
     /// What the filling adds to one element's JSON.

@@ -73,19 +73,11 @@ impl Shape {
                 parent.children.extend(done);
             }
         };
-        let mut first_branch = true;
-        for index in 1..self.count() {
-            while let [_, .., last] = &path[..]
-                && (path.len() >= self.depth || last.children.len() >= self.fan_out.max(1))
-            {
+        for (index, depth) in self.depths() {
+            while path.len() >= depth {
                 close(&mut path);
-                first_branch = false;
             }
-            let mut element = Element::new(self.id(index), Role::Group);
-            element.focused = first_branch;
-            element.selected = self.selected;
-            element.visible = self.flicker.then_some(path.len().is_multiple_of(2));
-            path.push(self.fill(element, index));
+            path.push(self.fill(self.bare(index, depth), index));
         }
         while path.len() > 1 {
             close(&mut path);
@@ -119,6 +111,33 @@ impl Shape {
     /// How many elements the tree really has.
     pub(super) fn count(&self) -> usize {
         if self.depth <= 1 { 1 } else { self.elements.max(1) }
+    }
+
+    /// The index and depth of each element below the root, in document order.
+    pub(super) fn depths(&self) -> impl Iterator<Item = (usize, usize)> {
+        // How many children each element on the path has so far.
+        let mut path = vec![0];
+        (1..self.count()).map(move |index| {
+            while let [_, .., children] = path[..]
+                && (path.len() >= self.depth || children >= self.fan_out.max(1))
+            {
+                path.pop();
+            }
+            let parent = path.len() - 1;
+            path[parent] += 1;
+            path.push(0);
+            (index, path.len())
+        })
+    }
+
+    /// An element below the root, with no filling and no children.
+    pub(super) fn bare(&self, index: usize, depth: usize) -> Element {
+        let mut element = Element::new(self.id(index), Role::Group);
+        // Only on the first branch has every step so far gone down.
+        element.focused = depth == index + 1;
+        element.selected = self.selected;
+        element.visible = self.flicker.then_some(!depth.is_multiple_of(2));
+        element
     }
 
     pub(super) fn fill(&self, element: Element, index: usize) -> Element {

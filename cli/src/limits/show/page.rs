@@ -14,7 +14,7 @@ const HEAD: &str = r#"<!doctype html>
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>Size bounds for the Ambient Context Protocol</title>
 <style>
-body { font: 15px/1.5 system-ui, sans-serif; color: #1c2024; background: #fff; max-width: 1040px; margin: 2rem auto; padding: 0 1rem }
+body { font: 15px/1.5 system-ui, sans-serif; color: #1c2024; background: #fff; max-width: 1080px; margin: 2rem auto; padding: 0 1rem }
 h2 { font-size: 1.15rem; margin-top: 2.5rem; border-bottom: 1px solid #d5d9de }
 p { max-width: 52rem }
 svg { max-width: 100%; height: auto }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use plotters::coord::Shift;
+use plotters::element::DashedPathElement;
 use plotters::prelude::*;
 
 use super::units::{amount, time};
@@ -17,6 +18,9 @@ const RED: RGBColor = RGBColor(213, 94, 0);
 const ORANGE: RGBColor = RGBColor(230, 159, 0);
 const GREEN: RGBColor = RGBColor(0, 158, 115);
 const GRID: RGBColor = RGBColor(228, 230, 234);
+
+const PANEL_WIDTH: u32 = 540;
+const LEGEND_WIDTH: u32 = 116;
 
 /// A curve has no more steps than this, however many answers there are.
 const MAX_STEPS: f64 = 400.0;
@@ -34,17 +38,16 @@ struct Panel<'a> {
     quantity: Quantity,
     recommended: f64,
     curves: Vec<Curve>,
-    legend: SeriesLabelPosition,
 }
 
 /// An SVG image. It holds only numbers and fixed words.
 pub fn plot(report: &Report, quantity: Quantity) -> anyhow::Result<String> {
     let mut svg = String::new();
-    let width = if report.budget.is_some() { 1040 } else { 520 };
+    let width = if report.budget.is_some() { 2 * PANEL_WIDTH } else { PANEL_WIDTH };
     {
         let image = SVGBackend::with_string(&mut svg, (width, 320)).into_drawing_area();
         image.fill(&WHITE)?;
-        let (left, right) = image.split_horizontally(520);
+        let (left, right) = image.split_horizontally(PANEL_WIDTH);
         cuts(report, quantity, &left)?;
         costs(report, quantity, &right)?;
         image.present()?;
@@ -59,7 +62,7 @@ fn position(value: usize) -> f64 {
 }
 
 fn cuts(report: &Report, quantity: Quantity, area: &Area) -> anyhow::Result<()> {
-    let given = if quantity == Quantity::KeptIds { "samples and edits" } else { "answers" };
+    let given = if quantity == Quantity::KeptIds { "samples, edits" } else { "answers" };
     let sets = [(given, BLUE, &report.data.given), ("screenfuls", ORANGE, &report.data.screenfuls)];
     let curves = sets.map(|(name, colour, figures)| Curve {
         name,
@@ -72,12 +75,8 @@ fn cuts(report: &Report, quantity: Quantity, area: &Area) -> anyhow::Result<()> 
         quantity,
         recommended: position(quantity.of(report.recommended)),
         curves: curves.into(),
-        legend: SeriesLabelPosition::UpperRight,
     };
-    // The room above 100% is for the legend.
-    let label =
-        |percent: &f64| if *percent > 100.0 { String::new() } else { format!("{percent}%") };
-    panel.draw(area, 0.0..130.0, &label)
+    panel.draw(area, 0.0..100.0, &|percent| format!("{percent}%"))
 }
 
 fn steps(distribution: &Distribution) -> Vec<(f64, f64)> {
@@ -117,7 +116,6 @@ fn costs(report: &Report, quantity: Quantity, area: &Area) -> anyhow::Result<()>
         quantity,
         recommended: position(quantity.of(report.recommended)),
         curves,
-        legend: SeriesLabelPosition::LowerRight,
     };
     panel.draw(area, decades, &|decade| time(10f64.powf(*decade)))
 }
@@ -130,7 +128,7 @@ fn span(values: impl Iterator<Item = f64> + Clone) -> Range<f64> {
 
 /// How many labels to ask for, so that each falls on a whole number.
 fn labels(range: &Range<f64>) -> usize {
-    (range.end - range.start + 1.0).min(8.0) as usize
+    (range.end - range.start + 1.0).min(7.0) as usize
 }
 
 impl Panel<'_> {
@@ -140,17 +138,19 @@ impl Panel<'_> {
         y: Range<f64>,
         label: &dyn Fn(&f64) -> String,
     ) -> anyhow::Result<()> {
-        let Self { title, quantity, recommended, mut curves, legend } = self;
+        let Self { title, quantity, recommended, mut curves } = self;
         let points = vec![(recommended, y.start), (recommended, y.end)];
         curves.push(Curve { name: "recommended", colour: GREEN, dashed: true, points });
         curves.retain(|curve| !curve.points.is_empty());
         let x = span(curves.iter().flat_map(|curve| &curve.points).map(|point| point.0));
-        let mut chart = ChartBuilder::on(area)
+        // Beside the chart, as the library's own legend would cover the curves.
+        let (area, legend) = area.split_horizontally(PANEL_WIDTH - LEGEND_WIDTH);
+        let mut chart = ChartBuilder::on(&area)
             .caption(title, ("sans-serif", 19))
             .margin(8)
-            .margin_right(30)
+            .margin_right(22)
             .x_label_area_size(42)
-            .y_label_area_size(62)
+            .y_label_area_size(56)
             .build_cartesian_2d(x.clone(), y.clone())?;
         chart
             .configure_mesh()
@@ -163,21 +163,18 @@ impl Panel<'_> {
             .x_label_formatter(&|x| amount(quantity, x.exp2().round() as usize))
             .y_label_formatter(label)
             .draw()?;
-        for Curve { name, colour, dashed, points } in curves {
+        for (Curve { name, colour, dashed, points }, row) in curves.into_iter().zip(2..) {
             let style = colour.stroke_width(if dashed { 1 } else { 2 });
-            let drawn = match dashed {
-                true => chart.draw_series(DashedLineSeries::new(points, 6, 4, style))?,
-                false => chart.draw_series(LineSeries::new(points, style))?,
-            };
-            let key = move |(x, y)| PathElement::new([(x, y), (x + 16, y)], style);
-            drawn.label(name).legend(key);
+            let key = [(0, row * 20), (16, row * 20)];
+            if dashed {
+                chart.draw_series(DashedLineSeries::new(points, 6, 4, style))?;
+                legend.draw(&DashedPathElement::new(key, 6, 4, style))?;
+            } else {
+                chart.draw_series(LineSeries::new(points, style))?;
+                legend.draw(&PathElement::new(key, style))?;
+            }
+            legend.draw(&Text::new(name, (22, row * 20 - 5), ("sans-serif", 14)))?;
         }
-        let mut labels = chart.configure_series_labels();
-        labels
-            .position(legend)
-            .background_style(WHITE.mix(0.85))
-            .label_font(("sans-serif", 14))
-            .draw()?;
         Ok(())
     }
 }

@@ -1,6 +1,7 @@
 //! The report as headings, sentences and tables, with no markup yet.
 
 use std::cmp::Reverse;
+use std::path::Path;
 
 use super::units::{NONE, amount, bytes, count, share, time};
 use crate::limits::figures::{Quantity, Spread, Summary};
@@ -150,6 +151,16 @@ fn by_source(report: &Report) -> Section {
         });
         sources.truncate(MAX_FILE_ROWS);
     }
+    // Said once, to keep the tables narrow.
+    let folder = sources
+        .first()
+        .into_iter()
+        .flat_map(|first| Path::new(&first.path).ancestors().skip(1))
+        .find(|folder| sources.iter().all(|source| Path::new(&source.path).starts_with(folder)))
+        .unwrap_or(Path::new(""));
+    let name = |path: &str| {
+        Path::new(path).strip_prefix(folder).unwrap_or(Path::new(path)).display().to_string()
+    };
     let triple = |spread: Option<Spread>, show: &dyn Fn(usize) -> String| match spread {
         None => NONE.into(),
         Some(spread) if spread.p50 == spread.max => show(spread.max),
@@ -159,12 +170,12 @@ fn by_source(report: &Report) -> Section {
         let Source { path, summary, kinds, .. } = source;
         let derived = if kinds.contains(&Kind::Screenfuls) { " screenfuls" } else { "" };
         let spreads = Quantity::OF_ANSWERS.map(|q| triple(summary.spreads[&q], &|n| amount(q, n)));
-        [path.clone(), count(summary.answers) + derived].into_iter().chain(spreads).collect()
+        [name(path), count(summary.answers) + derived].into_iter().chain(spreads).collect()
     });
     let ids = sources.iter().filter(|source| source.summary.moments > 0).map(|source| {
         let Source { path, summary, .. } = source;
         vec![
-            path.clone(),
+            name(path),
             count(summary.moments as usize),
             triple(summary.spreads[&Quantity::KeptIds], &count),
             triple(summary.id_lifetime_ms, &|ms| time(ms as f64)),
@@ -178,6 +189,9 @@ fn by_source(report: &Report) -> Section {
     let mut parts: Vec<_> =
         tables.into_iter().filter(|t| t.rows.len() > 1).map(Part::Table).collect();
     parts.extend(left_out(more));
+    if folder != Path::new("") {
+        parts.insert(0, Part::Text(format!("In {}:", folder.display())));
+    }
     Section { heading: "By source (p50 / p99 / max)".into(), parts }
 }
 

@@ -28,7 +28,7 @@ pub fn text(report: &Report) -> String {
 
 fn paragraph(lead: &str, words: &str, text: &mut String) {
     let options = textwrap::Options::new(COLUMNS).initial_indent(lead).subsequent_indent("  ");
-    *text += &textwrap::fill(words, options);
+    *text += &textwrap::fill(&inert(words), options);
     text.push('\n');
 }
 

@@ -40,14 +40,14 @@ fn scaled(mut value: f64, units: &[(f64, &str)]) -> String {
     let mut name = "";
     for (size, unit) in units {
         name = unit;
-        if value < *size {
+        if value.round() < *size {
             break;
         }
         value /= size;
     }
     let precision = if value >= 100.0 {
         1.0
-    } else if value >= 1.0 {
+    } else if value >= 0.99 {
         10.0
     } else {
         1e3
