@@ -35,7 +35,9 @@ impl Shape {
         let quotes = Self { text: Text::Quotes, ..full };
         // One more than fit when full, so that what is left of the answer is used too.
         let few = Self { elements: quotes.fit_count(limits).elements + 1, ..quotes };
-        let flagged = Self { flicker: true, selected: true, fan_out: 1, ..escapes };
+        // A title is the shortest way to hold text, which leaves the most room for elements.
+        let titled = Self { filling: Filling::Title, ..quotes };
+        let flagged = Self { flicker: true, selected: true, fan_out: 1, ..titled };
         let candidates = [
             ("many elements of escapes", escapes.fit(limits)),
             ("many elements of quotes", quotes.fit(limits)),

@@ -157,6 +157,7 @@ fn by_source(report: &Report) -> Section {
         .into_iter()
         .flat_map(|first| Path::new(&first.path).ancestors().skip(1))
         .find(|folder| sources.iter().all(|source| Path::new(&source.path).starts_with(folder)))
+        .filter(|folder| folder.parent().is_some())
         .unwrap_or(Path::new(""));
     let name = |path: &str| {
         Path::new(path).strip_prefix(folder).unwrap_or(Path::new(path)).display().to_string()
