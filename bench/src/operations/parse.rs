@@ -34,7 +34,7 @@ pub struct Parse {
 }
 
 impl Parse {
-    fn new(mut sink: impl Sink + 'static, document: Document, change: Change) -> Made {
+    fn feeding(mut sink: impl Sink + 'static, document: Document, change: Change) -> Made {
         let mut line = serde_json::to_vec(&document.model)?;
         line.push(b'\n');
         sink.take(&line)?;
@@ -43,19 +43,19 @@ impl Parse {
 
     /// Through a pipe to `ambient serve`, until it answers a `sync`.
     pub fn serve(change: Change, workload: &Workload) -> Made {
-        Self::new(Serve::start()?, Document::new(workload), change)
+        Self::feeding(Serve::start()?, Document::new(workload), change)
     }
 
     /// Through the same interpreter, in this process.
     pub fn interpreter(change: Change, workload: &Workload) -> Made {
         let document = Document::new(workload);
         let provider = encode::provider(&document)?;
-        Self::new((Interpreter::new(provider.clone()), provider), document, change)
+        Self::feeding((Interpreter::new(provider.clone()), provider), document, change)
     }
 
     /// By serde_json into a typed tree that replaces the last, in this process and with no pipe.
     pub fn serde(workload: &Workload) -> Made {
-        Self::new(workload.root.clone(), Document::new(workload), Change::Percent)
+        Self::feeding(workload.root.clone(), Document::new(workload), Change::Percent)
     }
 }
 

@@ -98,7 +98,8 @@ fn time_once(
     command.args(arguments.split(' ')).env("AMBIENT_CONTEXT_DIR", folder);
     // What a command writes stays in the temporary folder.
     command.current_dir(home).env("XDG_DATA_HOME", home);
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+    let complaints = home.join("stderr");
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(fs::File::create(&complaints)?);
 
     let started = Instant::now();
     let mut child = command.spawn()?;
@@ -116,7 +117,11 @@ fn time_once(
     io::copy(&mut stdout, &mut io::sink())?;
     let status = child.wait()?;
     let took = started.elapsed();
-    ensure!(endless || status.success(), "it failed ({status})");
+    ensure!(
+        endless || status.success(),
+        "it failed ({status}): {}",
+        fs::read_to_string(complaints)?
+    );
     ensure!(printed, "it did not print {expected:?}");
     Ok(took)
 }
