@@ -36,3 +36,10 @@ pub use self::model::{
     is_valid_id, protocol,
 };
 pub use self::provider::{Builder, Edit, Provider, Snapshot};
+
+/// Compiles and runs the manual's examples.
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+#[doc = include_str!("../../docs/embedding.md")]
+#[doc = include_str!("../../docs/mounting.md")]
+struct Manual;

@@ -10,9 +10,12 @@ use bytes::Bytes;
 
 use self::runs::Runs;
 use self::walk::Walk;
-use crate::model::Settings;
+use crate::model::{Caption, Settings};
 use crate::tree::{Head, Plan, Slot, Tree};
 use crate::wire::{pieces, unescape};
+
+/// Past this many stale elements, their runs are joined again and not mended one by one.
+const MOST_MENDS: usize = 8;
 
 /// Renders one provider's snapshots, in the order that they were published. It holds none of
 /// them, so the writer can use their memory again.
@@ -23,6 +26,10 @@ pub(crate) struct Renderer {
     plan: Option<Plan>,
     focus_path: Vec<Slot>,
     runs: Runs,
+    /// The stale elements that will be mended.
+    mends: Vec<Slot>,
+    /// The `display` and the `sensitive` that the first part was written for.
+    heading: Option<(Option<Caption>, bool)>,
     /// The twice-escaped answer: what comes before the root, then each run.
     parts: Arc<[Bytes]>,
     /// Counts the changes to what is served, hover aside.
@@ -39,6 +46,8 @@ impl Renderer {
             plan: None,
             focus_path: Vec::new(),
             runs: Runs::default(),
+            mends: Vec::new(),
+            heading: None,
             parts: Arc::new([]),
             changes: 0,
             digest: None,
@@ -88,7 +97,7 @@ impl Renderer {
 
     fn refresh(&mut self, tree: &Tree, settings: &Settings) {
         if tree.is_withheld(settings) {
-            (self.runs, self.plan, self.focus_path) = Default::default();
+            (self.runs, self.plan, self.focus_path, self.heading) = Default::default();
             let mut head = pieces::head(settings.protocol(), &self.instance, None, false);
             pieces::bare_root(&mut head, settings);
             self.parts = Arc::new([head.into_bytes().into()]);
@@ -96,8 +105,8 @@ impl Renderer {
         }
         let (now, seen) = (&tree.head, self.seen);
         let is_same = (now.revision, now.hover) == (seen.revision, seen.hover);
-        self.forget_what_changed(tree);
-        if is_same && self.runs.is_whole() {
+        self.find_what_is_stale(tree);
+        if is_same && self.runs.is_whole() && self.mends.is_empty() {
             return;
         }
         let is_reshaped = now.shape != seen.shape;
@@ -118,31 +127,60 @@ impl Renderer {
             self.replan(tree, settings, true);
             self.join(tree, settings).expect("a plan leaves nothing too deep");
         }
-        let display =
-            tree.display.as_deref().filter(|_| self.plan.as_ref().is_none_or(|p| p.has_display));
-        let head = pieces::head(settings.protocol(), &self.instance, display, now.sensitive);
-        self.parts = [head.into_bytes().into()].into_iter().chain(self.runs.escaped()).collect();
+        self.gather(tree, settings);
     }
 
-    fn forget_what_changed(&mut self, tree: &Tree) {
-        let (now, seen) = (&tree.head, &self.seen);
-        if !self.runs.is_empty() {
-            tree.written_since(seen.stamp).for_each(|slot| self.runs.forget(slot));
+    /// Lines up the answer's parts.
+    fn gather(&mut self, tree: &Tree, settings: &Settings) {
+        let has_display = self.plan.as_ref().is_none_or(|plan| plan.has_display);
+        let (display, sensitive) =
+            (tree.display.as_deref().filter(|_| has_display), tree.head.sensitive);
+        let head = match &self.heading {
+            Some((was, marked)) if (was.as_ref(), *marked) == (display, sensitive) => {
+                self.parts[0].clone()
+            }
+            _ => {
+                self.heading = Some((display.cloned(), sensitive));
+                pieces::head(settings.protocol(), &self.instance, display, sensitive)
+                    .into_bytes()
+                    .into()
+            }
+        };
+        let runs = self.runs.escaped();
+        // Unless a reply still holds the list, only its stale entries need replacing.
+        match Arc::get_mut(&mut self.parts) {
+            Some([first, rest @ ..]) if rest.len() == runs.len() => {
+                *first = head;
+                let stale =
+                    rest.iter_mut().zip(runs).filter(|(part, run)| part.as_ptr() != run.as_ptr());
+                stale.for_each(|(part, run)| part.clone_from(run));
+            }
+            _ => self.parts = [head].into_iter().chain(runs.cloned()).collect(),
+        }
+    }
+
+    fn find_what_is_stale(&mut self, tree: &Tree) {
+        let Self { seen, runs, mends, focus_path, .. } = self;
+        let now = &tree.head;
+        if now.inheritance != seen.inheritance {
+            runs.forget_those_with_flags();
+        }
+        let has_runs = !runs.is_empty();
+        let mut stale = |slot| match now.shape == seen.shape && mends.len() < MOST_MENDS {
+            true => mends.push(slot),
+            false => runs.forget(slot),
+        };
+        if has_runs {
+            tree.written_since(seen.stamp).for_each(&mut stale);
         }
         if now.hover != seen.hover {
-            self.runs.forget(now.hover);
-            self.runs.forget(seen.hover);
+            [now.hover, seen.hover].into_iter().for_each(&mut stale);
         }
-        if now.inheritance != seen.inheritance {
-            self.runs.forget_those_with_flags();
-        }
-        if (now.focus, now.shape) != (seen.focus, seen.shape) || self.focus_path.is_empty() {
+        if (now.focus, now.shape) != (seen.focus, seen.shape) || focus_path.is_empty() {
             let path = tree.focus_path();
-            let shared = path.iter().zip(&self.focus_path).take_while(|(a, b)| a == b).count();
-            for &slot in path[shared..].iter().chain(&self.focus_path[shared..]) {
-                self.runs.forget(slot);
-            }
-            self.focus_path = path;
+            let shared = path.iter().zip(&*focus_path).take_while(|(a, b)| a == b).count();
+            path[shared..].iter().chain(&focus_path[shared..]).copied().for_each(stale);
+            *focus_path = path;
         }
     }
 
@@ -158,13 +196,15 @@ impl Renderer {
     /// `None` if an element is too deep to serve, and no plan says what to do about it.
     fn join(&mut self, tree: &Tree, settings: &Settings) -> Option<()> {
         let (plan, focus_path) = (self.plan.as_ref(), &self.focus_path[..]);
-        self.runs.join(&Walk { tree, limits: &settings.limits, plan, focus_path })
+        let walk = Walk { tree, limits: &settings.limits, plan, focus_path };
+        self.mends.drain(..).for_each(|slot| self.runs.mend(&walk, slot));
+        if self.runs.is_whole() { Some(()) } else { self.runs.join(&walk) }
     }
 
     fn digest(&self) -> u64 {
         let mut hasher = DefaultHasher::new();
         hasher.write(&self.parts[0]);
-        self.runs.without_hover().for_each(|bytes| hasher.write(bytes));
+        self.runs.without_hover(self.seen.hover).for_each(|bytes| hasher.write(bytes));
         hasher.finish()
     }
 }

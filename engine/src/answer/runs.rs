@@ -1,19 +1,21 @@
 //! Stretches of an answer, joined in arenas and kept from one snapshot to the next.
 
 use std::mem;
+use std::ops::Range;
 
 use bytes::Bytes;
+use memchr::memmem::rfind;
 
 use super::walk::{Step, Stretch, Walk};
 use crate::tree::{NONE, Slot};
 use crate::wire::pieces::HOVERED;
-use crate::wire::{arena, unescape};
+use crate::wire::{Sink, arena, unescape};
 
 /// How many runs an answer is cut into. More make an edit cheaper to follow, but hyper writes at
 /// most 64 slices in one system call, and edits split runs further.
-const RUNS: usize = 36;
+const RUNS: usize = 24;
 /// Below this, a slice costs the kernel more than joining it again costs us.
-const LEAST_RUN_BYTES: usize = 4 << 10;
+const LEAST_RUN_BYTES: usize = 8 << 10;
 /// A reader that is stuck pins the runs that have changed since, so they are kept small.
 const MOST_RUN_BYTES: usize = 64 << 10;
 
@@ -31,9 +33,19 @@ struct Run {
     next: Step,
     /// Whether an element in it has a `visible` flag, whose sending depends on its ancestors.
     has_flags: bool,
-    hover_at: Option<usize>,
+    /// For each step: the element that it starts, if any, and where its bytes end.
+    steps: Box<[(Slot, u32)]>,
     /// The last join that used it.
     joined: u64,
+}
+
+impl Run {
+    /// Which step starts `slot`, and where its bytes are.
+    fn find(&self, slot: Slot) -> Option<(usize, Range<usize>)> {
+        let at = self.steps.iter().position(|&(started, _)| started == slot && slot != NONE)?;
+        let from = self.steps[..at].last().map_or(0, |&(_, end)| end);
+        Some((at, from as usize..self.steps[at].1 as usize))
+    }
 }
 
 #[derive(Default)]
@@ -65,6 +77,37 @@ impl Runs {
         if let Some(holders) = self.holders.get_mut(slot as usize) {
             mem::replace(holders, [NO_RUN; 2]).into_iter().for_each(|run| self.drop_run(run));
         }
+    }
+
+    /// Writes an element anew, between copies of its neighbours' bytes. That is far cheaper than
+    /// joining them again, and is right as long as no element has moved.
+    pub fn mend(&mut self, walk: &Walk<'_>, slot: Slot) {
+        if self.splice(walk, slot).is_none() {
+            self.forget(slot);
+        }
+    }
+
+    fn splice(&mut self, walk: &Walk<'_>, slot: Slot) -> Option<()> {
+        let [number, _] = *self.holders.get(slot as usize)?;
+        let run = self.by_number.get_mut(number as usize)?.as_mut()?;
+        let (at, old) = run.find(slot)?;
+        let (node, depth) = (walk.tree.node(slot), walk.tree.lineage(slot).count() as u32);
+        let (stretch, _) = walk.take(Step { slot, is_end: false, depth }, node)?;
+        let len = run.escaped.len() - old.len() + stretch.len();
+        if len > 2 * MOST_RUN_BYTES {
+            return None;
+        }
+        for (_, end) in &mut run.steps[at..] {
+            *end = (*end as usize + len - run.escaped.len()) as u32;
+        }
+        run.escaped = arena::fill(len, |out| {
+            out.put(&run.escaped[..old.start]);
+            stretch.write(out);
+            out.put(&run.escaped[old.end..]);
+        });
+        run.plain = None;
+        run.has_flags |= node.visible.is_some();
+        Some(())
     }
 
     pub fn forget_those_with_flags(&mut self) {
@@ -135,26 +178,22 @@ impl Runs {
         walk: &Walk<'a>,
         first: Step,
         most_bytes: usize,
-        stretches: &mut Vec<Stretch<'a>>,
+        stretches: &mut Vec<(Stretch<'a>, (Slot, u32))>,
     ) -> Option<Number> {
         let number = self.unused.pop().unwrap_or_else(|| {
             self.by_number.push(None);
             (self.by_number.len() - 1) as Number
         });
         stretches.clear();
-        let (mut step, mut len, mut has_flags, mut hover_at) = (first, 0, false, None);
+        let (mut step, mut len, mut has_flags) = (first, 0, false);
         loop {
             let node = walk.tree.node(step.slot);
             let (stretch, next) = walk.take(step, node)?;
-            let mut longer = len;
-            stretch.write(&mut longer);
+            let longer = len + stretch.len();
             if longer > most_bytes && len > 0 {
                 break;
             }
-            if step.slot == walk.tree.head.hover && !step.is_end {
-                hover_at = Some(longer - stretch.tail.len() - HOVERED.bytes.len());
-            }
-            stretches.push(stretch);
+            stretches.push((stretch, (if step.is_end { NONE } else { step.slot }, longer as u32)));
             has_flags |= node.visible.is_some();
             self.holders[step.slot as usize][usize::from(step.is_end)] = number;
             (step, len) = (next, longer);
@@ -162,21 +201,21 @@ impl Runs {
                 break;
             }
         }
-        let escaped =
-            arena::fill(len, |out| stretches.iter().for_each(|stretch| stretch.write(out)));
-        let run = Run { escaped, plain: None, first, next: step, has_flags, hover_at, joined: 0 };
+        let escaped = arena::fill(len, |out| stretches.iter().for_each(|(all, _)| all.write(out)));
+        let steps = stretches.iter().map(|&(_, step)| step).collect();
+        let run = Run { escaped, plain: None, first, next: step, has_flags, steps, joined: 0 };
         self.by_number[number as usize] = Some(run);
         Some(number)
     }
 
-    fn in_order(&self) -> impl Iterator<Item = &Run> {
+    fn in_order(&self) -> impl ExactSizeIterator<Item = &Run> {
         self.order
             .iter()
             .map(|&number| self.by_number[number as usize].as_ref().expect("just joined"))
     }
 
-    pub fn escaped(&self) -> impl Iterator<Item = Bytes> {
-        self.in_order().map(|run| run.escaped.clone())
+    pub fn escaped(&self) -> impl ExactSizeIterator<Item = &Bytes> {
+        self.in_order().map(|run| &run.escaped)
     }
 
     pub fn plain(&mut self) -> impl Iterator<Item = Bytes> {
@@ -188,10 +227,15 @@ impl Runs {
         self.in_order().filter_map(|run| run.plain.clone())
     }
 
-    pub fn without_hover(&self) -> impl Iterator<Item = &[u8]> {
-        self.in_order().flat_map(|run| match run.hover_at {
-            Some(at) => [&run.escaped[..at], &run.escaped[at + HOVERED.bytes.len()..]],
-            None => [&run.escaped[..], &[]],
+    /// The escaped bytes, less the mark on `hovered`.
+    pub fn without_hover(&self, hovered: Slot) -> impl Iterator<Item = &[u8]> {
+        self.in_order().flat_map(move |run| {
+            let mark =
+                |(_, step): (_, Range<usize>)| rfind(&run.escaped[..step.end], HOVERED.bytes);
+            match run.find(hovered).and_then(mark) {
+                Some(at) => [&run.escaped[..at], &run.escaped[at + HOVERED.bytes.len()..]],
+                None => [&run.escaped[..], &[]],
+            }
         })
     }
 }

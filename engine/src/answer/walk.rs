@@ -19,7 +19,7 @@ pub(super) struct Stretch<'a> {
     /// `None` at the end of an element.
     start: Option<Start<'a>>,
     /// What opens its children, or ends it.
-    pub tail: &'static [u8],
+    tail: &'static [u8],
 }
 
 struct Start<'a> {
@@ -32,7 +32,13 @@ struct Start<'a> {
 }
 
 impl Stretch<'_> {
-    /// A `hovered` mark comes just before the tail.
+    #[inline]
+    pub fn len(&self) -> usize {
+        let mut len = 0;
+        self.write(&mut len);
+        len
+    }
+
     #[inline(always)]
     pub fn write(&self, out: &mut impl Sink) {
         if let Some(start) = &self.start {

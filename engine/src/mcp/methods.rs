@@ -4,7 +4,6 @@ use bytes::Bytes;
 use http::StatusCode;
 use serde_json::json;
 
-use super::reply::write_json;
 use super::request::{INVALID_PARAMS, Id, LEGACY_UNKNOWN_RESOURCE, METHOD_NOT_FOUND, Request};
 use super::results::{AFTER_URI, Generation, merged};
 use super::{Endpoint, Reply, WatchEvents};
@@ -13,6 +12,10 @@ use crate::model::protocol::{CURRENT_URI, LEGACY_MCP_VERSIONS, LOCATION_PREFIX, 
 use crate::model::{Location, Placement};
 use crate::tree::{Found, Tree};
 use crate::wire::parse::Json;
+use crate::wire::write_inside_string;
+
+/// Room for a location of one rectangle.
+const LOCATION_BYTES: usize = 256;
 
 /// What a request leads to.
 pub(crate) enum Outcome {
@@ -78,7 +81,7 @@ impl Endpoint {
         };
         if uri == CURRENT_URI {
             let start =
-                [&self.generation(is_legacy).read, CURRENT_URI, AFTER_URI, "\""].map(str::as_bytes);
+                [&self.generation(is_legacy).read, CURRENT_URI, AFTER_URI].map(str::as_bytes);
             let len = start.iter().map(|piece| piece.len()).sum();
             let reply = Reply::result(id, len, |out| out.extend_from_slices_copy(&start));
             let answer = self.read_current(|_, renderer| renderer.escaped().clone());
@@ -113,13 +116,12 @@ impl Endpoint {
     }
 
     fn located(&self, id: &Id<'_>, location: &Location, is_legacy: bool) -> Reply {
-        let text = serde_json::to_string(location).expect("a location is plain data");
         let start = [&self.generation(is_legacy).read, LOCATION_PREFIX, &location.id, AFTER_URI];
-        let len = start.iter().map(|piece| piece.len()).sum::<usize>() + text.len() * 3 / 2;
+        let len = start.iter().map(|piece| piece.len()).sum::<usize>() + LOCATION_BYTES;
         Reply::result(id, len, |out| {
             out.extend_from_slices_copy(&start.map(str::as_bytes));
-            write_json(out, &text);
-            out.extend_from_slice_copy(b"}]}}");
+            write_inside_string(&mut *out, location);
+            out.extend_from_slice_copy(br#""}]}}"#);
         })
     }
 

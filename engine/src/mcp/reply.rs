@@ -133,6 +133,6 @@ impl Buf for Reply {
     }
 }
 
-pub(super) fn write_json(out: &mut ArenaVec<'_>, value: &impl Serialize) {
+fn write_json(out: &mut ArenaVec<'_>, value: &impl Serialize) {
     serde_json::to_writer(out, value).expect("an arena takes any write");
 }

@@ -32,8 +32,8 @@ pub(super) struct Generation {
     pub call: String,
 }
 
-/// What follows the `uri` of a `resources/read`, up to its `text`.
-pub(super) const AFTER_URI: &str = r#"","mimeType":"application/json","text":"#;
+/// What follows the `uri` of a `resources/read`, up to the inside of its `text`.
+pub(super) const AFTER_URI: &str = r#"","mimeType":"application/json","text":""#;
 
 impl Results {
     pub fn new(settings: &Settings) -> Self {

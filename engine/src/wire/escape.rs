@@ -1,6 +1,10 @@
 //! Escapes text for both levels of JSON in one pass.
 
+use std::io;
+
+use serde::Serialize;
 use serde_json::Value;
+use serde_json::ser::{Formatter, Serializer};
 use wide::u8x16;
 
 use crate::model::Object;
@@ -218,6 +222,22 @@ pub(super) fn levels(value: &Value, most: usize) -> Option<usize> {
         Value::Object(members) => members.values().try_fold(1, deepest),
         _ => Some(0),
     }
+}
+
+/// Writes `value`, none of whose strings needs an escape, as the inside of a JSON string.
+pub(crate) fn write_inside_string(out: impl io::Write, value: &impl Serialize) {
+    struct EscapedQuotes;
+    impl Formatter for EscapedQuotes {
+        fn begin_string<W: io::Write + ?Sized>(&mut self, out: &mut W) -> io::Result<()> {
+            out.write_all(br#"\""#)
+        }
+
+        fn end_string<W: io::Write + ?Sized>(&mut self, out: &mut W) -> io::Result<()> {
+            self.begin_string(out)
+        }
+    }
+    let written = value.serialize(&mut Serializer::with_formatter(out, EscapedQuotes));
+    written.expect("plain data goes into memory");
 }
 
 /// The length of twice-escaped bytes in the answer's own JSON. The second level put a backslash

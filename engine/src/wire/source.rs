@@ -39,6 +39,7 @@ pub(crate) struct Fields<'a> {
 /// An element's content.
 pub(crate) enum Blocks<'a> {
     /// One block of plain text, which needs no allocation to pass along.
+    #[cfg_attr(not(feature = "lines"), expect(dead_code))]
     Text(&'a str),
     List(Cow<'a, [Content]>),
 }
