@@ -5,6 +5,9 @@ use std::time::Duration;
 
 use ambient_engine::discovery::parent_pid;
 
+/// How long a provider that is about to exit waits for its watches to end.
+pub const LAST_WORDS: Duration = Duration::from_millis(800);
+
 /// Catches the signals that ask a program to end, from now on, and resolves at the first of them.
 #[cfg(unix)]
 pub fn termination() -> io::Result<impl Future<Output = ()>> {

@@ -61,9 +61,13 @@ fn a_file_is_served_however_it_was_saved() {
 #[test]
 fn what_cannot_be_served_is_refused_with_its_cause() {
     let folder = Folder::new();
-    for (text, cause) in
-        [("{\n\"id\":\n,}", "line 3 column 1"), (" ", "is empty"), (r#"{"a":1}"#, "not an answer")]
-    {
+    for (text, cause) in [
+        ("{\n\"id\":\n,}", "line 3 column 1"),
+        (" ", "is empty"),
+        (r#"{"op":"sync"}"#, "not an answer"),
+        ("[]", "not an answer"),
+        (r#"{"root":5}"#, "not an answer"),
+    ] {
         assert!(stderr(&folder, &["serve", &folder.file("bad.json", text)], 1).contains(cause));
     }
     assert!(stderr(&folder, &["serve", "absent.json"], 1).contains("could not read absent.json"));

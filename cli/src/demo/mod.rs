@@ -49,7 +49,7 @@ pub fn run(args: Args, dir: Option<&Path>) -> anyhow::Result<ExitCode> {
             shown = show(&provider, &mut editor, args.serve) => shown,
         }
     });
-    provider.stop();
+    provider.stop_within(signals::LAST_WORDS);
     shown?.map(|()| ExitCode::SUCCESS)
 }
 

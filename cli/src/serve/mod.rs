@@ -12,8 +12,10 @@ use ambient_engine::lines::{Event, Interpreter};
 use ambient_engine::protocol::{PINNED_VERSION, VERSION};
 use ambient_engine::{App, Limits, Provider};
 use anyhow::{Context, bail, ensure};
+use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
+use serde_json::value::RawValue;
 use tokio::sync::oneshot;
 
 use self::output::Output;
@@ -128,7 +130,7 @@ pub fn run(args: Args, dir: Option<&Path>) -> anyhow::Result<ExitCode> {
             ended = detached(|| follow_input(provider, output)), if takes_input => ended?,
         }
     });
-    provider.stop();
+    provider.stop_within(signals::LAST_WORDS);
     output.finish();
     served?.map(|()| ExitCode::SUCCESS)
 }
@@ -150,17 +152,31 @@ fn build(args: &Args, dir: Option<&Path>) -> anyhow::Result<Provider> {
 
 /// Returns the repairs that it took. A file that holds no tree is an error.
 fn publish_file(provider: &Provider, path: &Path) -> anyhow::Result<Vec<Event>> {
-    let (text, name) = (files::read_text(path)?, path.display());
+    /// Enough to tell an answer from an element, and both from anything else.
+    #[derive(Deserialize)]
+    struct Outline<'a> {
+        #[serde(borrow)]
+        root: Option<&'a RawValue>,
+        id: Option<IgnoredAny>,
+        role: Option<IgnoredAny>,
+    }
+
+    let (mut text, name) = (files::read_text(path)?, path.display());
     ensure!(!text.trim().is_empty(), "{name} is empty");
+    // A person needs a line and a column, which only the slower parser gives.
+    serde_json::from_str::<IgnoredAny>(&text).with_context(|| format!("{name} is not JSON"))?;
+    match serde_json::from_str(&text).ok().filter(|_| text.trim_start().starts_with('{')) {
+        Some(Outline { root: Some(root), .. }) if root.get().starts_with('{') => {}
+        Some(Outline { root: None, id, role }) if id.or(role).is_some() => {
+            text = format!(r#"{{"root":{text}}}"#)
+        }
+        _ => bail!("{name} is not an answer or a root element"),
+    }
     let mut events = Vec::new();
     Interpreter::new(provider.clone()).line(text.as_bytes(), |event| events.push(event));
     for event in &events {
         if let Event::Problem { code: "bad-line", message, .. } = event {
-            // A person needs a line and a column, which only the slower parser gives.
-            match serde_json::from_str::<IgnoredAny>(&text) {
-                Err(error) => bail!("{name} is not JSON: {error}"),
-                Ok(_) => bail!("{name} is not an answer or a root element: {message}"),
-            }
+            bail!("{name} can't be served: {}", message.split(';').next().unwrap_or_default());
         }
     }
     Ok(events)

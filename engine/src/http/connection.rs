@@ -7,7 +7,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
-use http::Request;
+use http::header::CONNECTION;
+use http::{HeaderValue, Request, StatusCode};
+use http_body::Body as _;
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
@@ -46,6 +48,19 @@ impl Shared {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    fn begin(&self, has_token: bool) {
+        let mut standing = self.lock();
+        standing.is_receiving = true;
+        if has_token {
+            standing.trusted = Some(Instant::now());
+        }
+    }
+
+    fn answered(&self, with_watch: bool) {
+        let mut standing = self.lock();
+        (standing.is_receiving, standing.is_watching) = (false, with_watch);
+    }
+
     /// Its claim to stay open. The least is displaced first.
     pub fn claim(&self) -> impl Ord + use<> {
         let standing = self.lock();
@@ -67,16 +82,17 @@ pub(super) async fn serve(stream: TcpStream, session: Arc<Session>, standing: Sh
     let service = service_fn(|request: Request<Incoming>| async move {
         let (head, body) = request.into_parts();
         let admitted = session.endpoint.admit(&head);
-        if !matches!(admitted, Err(Refusal::Origin | Refusal::Token)) {
-            shared.lock().trusted = Some(Instant::now());
-        }
-        let response = match admitted {
+        shared.begin(!matches!(admitted, Err(Refusal::Origin | Refusal::Token)));
+        let has_body = !body.is_end_stream();
+        let mut response = match admitted {
             Ok(()) => session.serve(head, body).await,
             Err(refusal) => refuse(refusal),
         };
-        let mut standing = shared.lock();
-        standing.is_receiving = false;
-        standing.is_watching = matches!(response.body().0, Kind::Watch(_));
+        // hyper closes if it leaves a body unread, but does not always say so.
+        if has_body && (admitted.is_err() || response.status() == StatusCode::PAYLOAD_TOO_LARGE) {
+            response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+        }
+        shared.answered(matches!(response.body().0, Kind::Watch(_)));
         Ok::<_, Infallible>(response.map(Vectored))
     });
     let socket = Socket { stream, standing: standing.clone(), read_stall: None, write_stall: None };

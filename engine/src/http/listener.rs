@@ -58,15 +58,21 @@ impl Listener {
     pub fn address(&self) -> SocketAddr {
         self.address
     }
+
+    /// Closes it, and waits up to `patience` for its connections to close too.
+    pub fn close(mut self, patience: Duration) {
+        let closed = self.closed.take();
+        drop(self);
+        if let Some(closed) = closed {
+            let _ = closed.recv_timeout(patience);
+        }
+    }
 }
 
 impl Drop for Listener {
     fn drop(&mut self) {
         self.door.socket.lock().unwrap_or_else(PoisonError::into_inner).take();
         self.door.waker.wake();
-        if let Some(closed) = &self.closed {
-            let _ = closed.recv_timeout(2 * FAREWELL);
-        }
     }
 }
 

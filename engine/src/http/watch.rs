@@ -1,6 +1,7 @@
 //! `subscriptions/listen`: tells a host when the answer changes.
 
 use std::collections::VecDeque;
+use std::mem;
 use std::pin::Pin;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -37,7 +38,7 @@ impl Watches {
 
     pub fn end_all(&self) {
         self.ended.store(true, SeqCst);
-        let ended = std::mem::take(&mut *self.open());
+        let ended = mem::take(&mut *self.open());
         ended.iter().for_each(|waker| waker.wake());
     }
 
@@ -67,7 +68,11 @@ pub(super) struct Watch {
     unsent: Reply,
     /// The count of changes that the host has been told of.
     told: u64,
-    /// Until the next notice may go, if `is_pacing`; otherwise until the next keep-alive.
+    /// The revision of the tree when it last looked.
+    looked: u64,
+    /// When a keep-alive is due.
+    quiet_until: Instant,
+    /// Until it may look again, if `is_pacing`; otherwise until `quiet_until`.
     timer: Pin<Box<Sleep>>,
     is_pacing: bool,
     is_complete: bool,
@@ -77,21 +82,21 @@ impl Watch {
     pub fn open(session: Arc<Session>, runtime: Handle, events: WatchEvents) -> Self {
         let waker = Arc::new(AtomicWaker::new());
         session.watches.add(waker.clone());
-        let timer = {
-            let _clock = runtime.enter();
-            Box::pin(sleep_until(Instant::now() + KEEP_ALIVE))
-        };
+        let _clock = runtime.enter();
+        let quiet_until = Instant::now() + KEEP_ALIVE;
         Self {
             waiter: Waiter::new(session.endpoint.store.clone(), waker.clone()),
             unsent: events.acknowledged.clone().into(),
             told: session.endpoint.begin_watch(),
+            looked: session.endpoint.store.peek().head.revision,
+            timer: Box::pin(sleep_until(quiet_until)),
+            quiet_until,
             is_pacing: false,
             is_complete: false,
             session,
-            runtime,
+            runtime: runtime.clone(),
             events,
             waker,
-            timer,
         }
     }
 
@@ -109,27 +114,36 @@ impl Watch {
             self.is_complete = true;
             return Poll::Ready(self.events.complete.clone());
         }
-        if self.is_pacing {
-            ready!(self.timer.as_mut().poll(cx));
-            self.is_pacing = false;
-            self.set_timer(KEEP_ALIVE - PACE);
-        }
-        self.waiter.wait();
-        let changes = self.session.endpoint.changes();
-        if changes != self.told {
-            (self.told, self.is_pacing) = (changes, true);
-            self.set_timer(PACE);
-            return Poll::Ready(self.events.updated.clone());
-        }
-        ready!(self.timer.as_mut().poll(cx));
-        self.set_timer(KEEP_ALIVE);
-        Poll::Ready(WatchEvents::KEEP_ALIVE)
-    }
-
-    fn set_timer(&mut self, after: Duration) {
         // The server that polls us may run on another clock, or on none.
         let _clock = self.runtime.enter();
-        self.timer.as_mut().reset(Instant::now() + after);
+        let event = loop {
+            if self.is_pacing {
+                ready!(self.timer.as_mut().poll(cx));
+                self.is_pacing = false;
+                self.timer.as_mut().reset(self.quiet_until);
+            }
+            self.waiter.wait();
+            let revision = self.session.endpoint.store.peek().head.revision;
+            let changes = self.session.endpoint.changes();
+            let is_told = mem::replace(&mut self.told, changes) == changes;
+            // An edit to what is cut sends no notice, but costs as much to look at, so it is paced too.
+            if mem::replace(&mut self.looked, revision) != revision || !is_told {
+                self.is_pacing = true;
+                self.timer.as_mut().reset(Instant::now() + PACE);
+            }
+            if !is_told {
+                break self.events.updated.clone();
+            } else if Instant::now() >= self.quiet_until {
+                break WatchEvents::KEEP_ALIVE;
+            } else if !self.is_pacing {
+                ready!(self.timer.as_mut().poll(cx));
+            }
+        };
+        self.quiet_until = Instant::now() + KEEP_ALIVE;
+        if !self.is_pacing {
+            self.timer.as_mut().reset(self.quiet_until);
+        }
+        Poll::Ready(event)
     }
 }
 

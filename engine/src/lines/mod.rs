@@ -142,7 +142,7 @@ impl Interpreter {
         match self.parser.parse(text, |json| store.write(|batch| ops::apply(batch, json, outcome)))
         {
             Ok(report) => Ok(report),
-            Err(why @ Unparsed::TooDeep { .. }) => Err(why.to_string()),
+            Err(why @ (Unparsed::TooDeep { .. } | Unparsed::HugeNumber)) => Err(why.to_string()),
             Err(why) => {
                 outcome.skipped.push(why.to_string());
                 Ok(Report::default())

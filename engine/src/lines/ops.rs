@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::model::{Caption, Edge, Frame, Placement, Rect, RepairKind};
+use crate::model::{Caption, Edge, Frame, Placement, Rect, RepairKind, Report};
 use crate::tree::Batch;
 use crate::wire::parse::Json;
 
@@ -22,7 +22,9 @@ pub(super) fn apply(batch: &mut Batch<'_>, line: Json<'_>, outcome: &mut Outcome
         return outcome.skipped.extend(skipped);
     };
     for (number, json) in (1..).zip(steps) {
-        if let Err(why) = step(batch, json, &mut outcome.synced) {
+        if let Err(why) = step(batch, json, &mut outcome.synced)
+            && outcome.skipped.len() < Report::MAX_REPAIRS
+        {
             outcome.skipped.push(format!("step {number}: {why}"));
         }
     }

@@ -12,6 +12,9 @@ pub struct Report {
 }
 
 impl Report {
+    /// The most repairs that one report lists. Any more are still made.
+    pub const MAX_REPAIRS: usize = 65_536;
+
     /// Whether everything is served as it was given.
     pub fn is_clean(&self) -> bool {
         self.repairs.is_empty()
@@ -24,7 +27,9 @@ impl Report {
 
     #[cold]
     pub(crate) fn add(&mut self, id: &str, kind: RepairKind) {
-        self.repairs.push(Repair { id: id.to_owned(), kind });
+        if self.repairs.len() < Self::MAX_REPAIRS {
+            self.repairs.push(Repair { id: id.to_owned(), kind });
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use http::uri::PathAndQuery;
 use tokio::runtime::Handle;
@@ -16,6 +16,9 @@ use crate::model::Error;
 
 /// The path on a listener of our own.
 const OWN_PATH: &str = "/mcp";
+
+/// How long a stop waits for connections to close. It may be on the app's UI thread.
+pub(super) const PATIENCE: Duration = Duration::from_millis(80);
 
 /// What each start needs.
 #[derive(Default)]
@@ -87,7 +90,7 @@ impl Lifecycle {
         Ok(())
     }
 
-    pub fn stop(&mut self) {
+    pub fn stop(&mut self, patience: Duration) {
         let Some(Running { registration, session, listener, .. }) = self.running.take() else {
             return;
         };
@@ -95,7 +98,9 @@ impl Lifecycle {
         drop(registration);
         self.detach();
         session.end();
-        drop(listener);
+        if let Some(listener) = listener {
+            listener.close(patience);
+        }
     }
 
     pub fn mount(
@@ -113,7 +118,7 @@ impl Lifecycle {
         if !(path.starts_with('/') && path.is_ascii() && is_plain) {
             return Err(Error::Invalid(format!("{path:?} is not a path such as \"/ambient\"")));
         }
-        self.stop();
+        self.stop(PATIENCE);
         let responder = Responder::new(path);
         let earlier = self.mount.replace((address, responder.clone()));
         self.start(shared).inspect_err(|_| self.mount = earlier)?;
@@ -158,6 +163,6 @@ impl Lifecycle {
 
 impl Drop for Lifecycle {
     fn drop(&mut self) {
-        self.stop();
+        self.stop(PATIENCE);
     }
 }

@@ -9,6 +9,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 pub use self::builder::Builder;
 pub use self::edit::Edit;
@@ -126,7 +127,13 @@ impl Provider {
     /// Turns it off: removes the descriptor, closes the listener, ends each watch and voids the
     /// token. It returns within 100 ms. The tree stays, and can be changed while it is off.
     pub fn stop(&self) {
-        self.lifecycle().stop();
+        self.stop_within(lifecycle::PATIENCE);
+    }
+
+    /// Like [`stop`](Self::stop), but waits up to `patience` for the engine's thread to send each
+    /// watch its last message. It suits a process that is about to exit, in case that thread is busy.
+    pub fn stop_within(&self, patience: Duration) {
+        self.lifecycle().stop(patience);
     }
 
     /// Turns it on as `path` of a server that the app runs, in place of any listener of its own,

@@ -114,23 +114,30 @@ impl Batch<'_> {
         Some(slot)
     }
 
-    /// Whether `parent` or an ancestor of it is named somewhere under `element`.
+    /// Whether `parent` or an ancestor of it would be placed somewhere under `element`.
     fn holds_ancestor<'s, S: Source<'s>>(&self, element: S, parent: Slot) -> bool {
-        let mut ignored = Vec::new();
-        let mut ancestors = None;
-        let mut pending = Vec::from_iter(element.read(&mut ignored).children);
-        while let Some(siblings) = pending.pop() {
-            for child in siblings {
-                let Given { fields, children, .. } = child.read(&mut ignored);
-                ignored.clear();
-                let ids =
-                    || self.tree.lineage(parent).map(|up| self.tree.node(up).own().id_bytes());
-                let ancestors: &HashSet<_> = ancestors.get_or_insert_with(|| ids().collect());
-                if ancestors.contains(fields.id.as_bytes()) {
-                    return true;
-                }
-                pending.extend(children.filter(|_| is_valid_id(fields.id)));
+        let (tree, mut ignored) = (&*self.tree, Vec::new());
+        let top = element.read(&mut ignored);
+        let mut met = HashSet::from_iter([top.fields.id]);
+        let mut ancestors: Option<HashSet<Slot>> = None;
+        let mut levels = Vec::from_iter(top.children);
+        while let Some(siblings) = levels.last_mut() {
+            let Some(child) = siblings.next() else {
+                levels.pop();
+                continue;
+            };
+            let Given { fields, children, .. } = child.read(&mut ignored);
+            if !(is_valid_id(fields.id) && met.insert(fields.id)) {
+                continue;
             }
+            // The walk to the root is put off until an element that could be on it turns up.
+            let could_be = |&slot: &Slot| slot == parent || tree.node(slot).first_child != NONE;
+            if let Some(slot) = tree.find(fields.id).filter(could_be)
+                && ancestors.get_or_insert_with(|| tree.lineage(parent).collect()).contains(&slot)
+            {
+                return true;
+            }
+            levels.extend(children);
         }
         false
     }

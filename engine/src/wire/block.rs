@@ -1,5 +1,6 @@
 //! Checks and encodes the content blocks that are more than plain text, by MCP's schema.
 
+use std::borrow::Cow;
 use std::io;
 
 use base64::prelude::BASE64_STANDARD;
@@ -13,7 +14,7 @@ use crate::model::{Limit, Object, RepairKind};
 const MALFORMED: RepairKind = RepairKind::InvalidField("content");
 
 /// The members of a block, or of its resource, that will be served.
-type Members<'a> = Vec<(&'a str, &'a Value)>;
+type Members<'a> = Vec<(&'a str, Cow<'a, Value>)>;
 
 impl Encoder {
     /// Writes as much of `block` as fits. Returns `false` if the byte limit cut or dropped it.
@@ -69,15 +70,18 @@ impl Encoder {
     ) -> Members<'a> {
         let mut members = Vec::new();
         for (name, value) in by_name(object).filter(|(name, _)| !apart(name)) {
-            if !is_well_formed(name, value) {
-                if !is_absent(value) {
+            let Some(levels) = levels(value, most_levels - at) else {
+                self.cut_content(Limit::JsonLevels);
+                continue;
+            };
+            let value = without_absent_hints(name, value);
+            if !is_well_formed(name, &value) {
+                if !is_absent(&value) {
                     self.problem(MALFORMED);
                 }
-            } else if let Some(levels) = levels(value, most_levels - at) {
+            } else {
                 *deepest = (at + levels).max(*deepest);
                 members.push((name.as_str(), value));
-            } else {
-                self.cut_content(Limit::JsonLevels);
             }
         }
         members
@@ -85,12 +89,12 @@ impl Encoder {
 
     /// Writes `members` after `lead`, with `text` in place of the one of that name.
     fn members(&mut self, members: &Members<'_>, lead: &str, text: Option<&str>) {
-        for (number, &(name, value)) in members.iter().enumerate() {
+        for (number, (name, value)) in members.iter().enumerate() {
             self.out.word(if number == 0 { lead } else { "," });
             self.out.string(name);
             self.out.word(":");
             match text {
-                Some(text) if name == "text" => self.out.string(text),
+                Some(text) if *name == "text" => self.out.string(text),
                 _ => self.out.value(value),
             }
         }
@@ -142,6 +146,24 @@ fn is_well_formed(name: &str, value: &Value) -> bool {
             })
         }),
         _ => true,
+    }
+}
+
+/// Annotations without the hints that are only a way to write none, such as `"priority":null`.
+fn without_absent_hints<'a>(name: &str, value: &'a Value) -> Cow<'a, Value> {
+    let is_unset = |hint: &str, given: &Value| match hint {
+        "audience" => is_absent(given) && !given.is_array(),
+        "priority" | "lastModified" => given.is_null(),
+        _ => false,
+    };
+    match value {
+        Value::Object(hints)
+            if name == "annotations" && hints.iter().any(|(k, v)| is_unset(k, v)) =>
+        {
+            let set = hints.iter().filter(|(k, v)| !is_unset(k, v));
+            Cow::Owned(set.map(|(k, v)| (k.as_str(), v.clone())).collect())
+        }
+        _ => Cow::Borrowed(value),
     }
 }
 

@@ -234,7 +234,7 @@ impl Encoded {
             _ => Vec::new(),
         };
         let text = |name: &str| element[name].as_str().unwrap_or_default();
-        let fields = Fields {
+        let mut fields = Fields {
             id: self.id(),
             role: Role::from_name(text("role")),
             subrole: text("subrole"),
@@ -245,26 +245,29 @@ impl Encoded {
         };
         let root = (fields.role == Some(Role::Application)).then_some(("", None));
         let mut encoder = Encoder::default();
-        let mut within = |bytes: usize| {
-            encoder.encode(&fields, Room { bytes, levels, root });
+        let mut within = |fields: &Fields<'_>, bytes: usize| {
+            encoder.encode(fields, Room { bytes, levels, root });
             encoder.mark();
-            encoder.finish()
+            Some(encoder.finish()).filter(|shorter| shorter.plain_len(true) <= plain_len)
         };
         // A byte of text takes one to six in the answer, so the most that fits is searched for.
-        let (mut fits, mut too_many) = (0, plain.len().min(plain_len) + 1);
-        let mut best = within(too_many - 1);
-        if best.plain_len(true) > plain_len {
-            best = within(0);
-            while too_many - fits > 1 + fits / 64 {
-                let bytes = fits.midpoint(too_many);
-                match within(bytes) {
-                    shorter if shorter.plain_len(true) <= plain_len => {
-                        (fits, best) = (bytes, shorter)
-                    }
-                    _ => too_many = bytes,
-                }
+        let (mut fits, mut too_many) = (0, plain.len().min(plain_len));
+        if let Some(whole) = within(&fields, too_many) {
+            return whole;
+        }
+        let mut best = within(&fields, 0);
+        if best.is_none() {
+            // Empty blocks cost nothing of an element's bytes, but do take room in an answer.
+            fields.content = Blocks::default();
+            best = within(&fields, 0);
+        }
+        while best.is_some() && too_many - fits > 1 + fits / 64 {
+            let bytes = fits.midpoint(too_many);
+            match within(&fields, bytes) {
+                Some(shorter) => (fits, best) = (bytes, Some(shorter)),
+                None => too_many = bytes,
             }
         }
-        best
+        best.unwrap_or_else(|| encoder.finish())
     }
 }

@@ -17,6 +17,7 @@ pub(crate) struct Parser {
 #[derive(Debug)]
 pub(crate) enum Unparsed {
     TooDeep { levels: usize },
+    HugeNumber,
     Malformed { cause: &'static str, at: usize },
 }
 
@@ -24,6 +25,7 @@ impl fmt::Display for Unparsed {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::TooDeep { levels } => write!(f, "the JSON nests more than {levels} levels"),
+            Self::HugeNumber => f.write_str("a number is too large for 64-bit floating point"),
             Self::Malformed { cause, at: 0 } => write!(f, "not JSON: {cause}"),
             Self::Malformed { cause, at } => write!(f, "not JSON: {cause}, near byte {at}"),
         }
@@ -62,7 +64,10 @@ impl Parser {
                 | ErrorType::InvalidUnicodeEscape
                 | ErrorType::InvalidUnicodeCodepoint => "a string has a bad escape",
                 ErrorType::InvalidNumber | ErrorType::InvalidExponent | ErrorType::Overflow => {
-                    "a number is malformed or out of range"
+                    if is_huge_number(text, error.index()) {
+                        return Unparsed::HugeNumber;
+                    }
+                    "a number is malformed"
                 }
                 ErrorType::ExpectedObjectKey | ErrorType::KeyMustBeAString => {
                     "expected a name in quotes"
@@ -76,6 +81,15 @@ impl Parser {
             Unparsed::Malformed { cause, at: error.index() }
         })
     }
+}
+
+/// Whether the number that the parser stopped in, or just after, is well formed but infinite.
+fn is_huge_number(text: &[u8], at: usize) -> bool {
+    let is_part = |byte: &&u8| byte.is_ascii_digit() || b"+-.eE".contains(byte);
+    let (before, after) = text.split_at(at.min(text.len()));
+    let start = before.len() - before.iter().rev().take_while(is_part).count();
+    let number = &text[start..before.len() + after.iter().take_while(is_part).count()];
+    str::from_utf8(number).is_ok_and(|number| number.parse().is_ok_and(f64::is_infinite))
 }
 
 /// Whether long text is thick with brackets and nests past `max_levels`. simd-json would refuse it

@@ -54,8 +54,9 @@ impl<'a> Source<'a> for Json<'a> {
                 },
                 _ => continue,
             };
-            if read.is_none() && !value.is_null() {
-                problems.push(RepairKind::InvalidField(name));
+            let problem = RepairKind::InvalidField(name);
+            if read.is_none() && !value.is_null() && !problems.contains(&problem) {
+                problems.push(problem);
             }
         }
         given

@@ -90,3 +90,13 @@ fn a_host_decodes_the_same_strings() {
     }
     assert_eq!(served["content"][0]["text"], hard);
 }
+
+#[test]
+fn a_null_hint_is_no_hint() {
+    let provider = provider();
+    let hints = json!({ "audience": ["user"], "priority": null });
+    let block = json!({ "type": "text", "text": "x", "annotations": hints, "_meta": null });
+    assert!(provider.publish(root([group("a", []).content(Content::from_json(block))])).is_clean());
+    let served = json!([{ "type": "text", "text": "x", "annotations": { "audience": ["user"] } }]);
+    assert_eq!(first_child(&provider)["content"], served);
+}

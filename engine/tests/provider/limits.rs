@@ -136,3 +136,14 @@ fn a_bad_limits_file_names_the_cause() {
     let limits = Limits::from_json(r#"{"format":1,"depth":2e1,"elements":null}"#).unwrap();
     assert_eq!(limits, Limits { depth: 20, ..Limits::default() });
 }
+
+#[test]
+fn empty_blocks_do_not_take_an_answer_past_its_byte_limit() {
+    let provider = limited(Limits { answer_bytes: 1_000, ..Limits::default() });
+    let many_blocks = (0..1_000).fold(group("a", []).focused(), |element, _| element.text(""));
+    for tree in [root([many_blocks]), root((0..99).map(|n| text(&format!("s{n}"), "").selected()))]
+    {
+        provider.publish(tree);
+        assert!(provider.snapshot().answer().len() <= 1_000);
+    }
+}

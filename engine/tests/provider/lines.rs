@@ -146,3 +146,24 @@ fn a_line_past_128_mib_leaves_a_bare_root_and_the_next_line_is_taken() {
         assert_eq!(outline(&provider), "app");
     }
 }
+
+#[test]
+fn json_with_a_number_past_floating_point_leaves_a_bare_root() {
+    for (number, left) in
+        [("1e999", "app"), ("-1E+400", "app"), (&"9".repeat(401), "app"), ("1e", "app(t)")]
+    {
+        let provider = with_text();
+        assert_eq!(feed(&provider, format!(r#"{{"op":"focus","x":{number}}}"#)), ["1 bad-line"]);
+        assert_eq!(outline(&provider), left, "{number}");
+    }
+}
+
+#[test]
+fn a_lines_problems_are_bounded() {
+    let repeated = format!(r#"{{"id":"app","role":"Application"{}}}"#, r#","url":1"#.repeat(1_000));
+    assert_eq!(feed(&provider(), repeated), ["1 invalid-field app"]);
+    let ones = vec!["1"; 70_000].join(",");
+    for line in [format!("[{ones}]"), format!(r#"{{"role":"Application","children":[{ones}]}}"#)] {
+        assert_eq!(feed(&provider(), line).len(), ambient_engine::Report::MAX_REPAIRS);
+    }
+}

@@ -44,7 +44,9 @@ fn a_refusal_reaches_a_client_that_is_still_sending() {
     let (provider, _folder) = started(builder());
     let mut wire = Wire::new(&provider);
     let request = read("wrong", CURRENT).map(|_| " ".repeat(900_000));
-    assert_eq!(wire.send(&request).status(), 401);
+    let response = wire.send(&request);
+    assert_eq!(response.status(), 401);
+    assert_eq!(response.headers()["connection"], "close");
 }
 
 #[test]
@@ -68,7 +70,7 @@ fn the_65th_connection_displaces_a_stranger_or_else_the_longest_idle() {
     };
     let mut hosts: Vec<_> = (0..63).map(|_| host()).collect();
     let mut stranger = Wire::new(&provider);
-    assert_eq!(stranger.send(&read("wrong", CURRENT)).status(), 401);
+    assert_eq!(stranger.send(&http::Request::default()).status(), 401);
     hosts[0].read(CURRENT);
     hosts.push(host());
     assert!(stranger.is_closed());
@@ -100,6 +102,7 @@ async fn a_stalled_request_or_write_is_dropped_and_an_idle_host_is_not() {
     let ping = |wire: &Wire| whole(wire, modern(&wire.token, "ping", json!({})));
     let silent = connect(&|_| String::new()).await;
     let half_sent = connect(&|wire| ping(wire).trim_end_matches('}').to_owned()).await;
+    let pipelined = connect(&|wire| ping(wire) + ping(wire).trim_end_matches('}')).await;
     let mut stuck = connect(&|wire| whole(wire, read(&wire.token, CURRENT))).await;
     let mut idle = connect(&ping).await;
     stuck.read_u8().await.unwrap();
@@ -107,7 +110,7 @@ async fn a_stalled_request_or_write_is_dropped_and_an_idle_host_is_not() {
 
     tokio::time::pause();
     tokio::time::sleep(Duration::from_secs(3_600)).await;
-    for mut stream in [silent, half_sent, stuck] {
+    for mut stream in [silent, half_sent, pipelined, stuck] {
         let sent = tokio::io::copy(&mut stream, &mut tokio::io::sink()).await.unwrap_or(0);
         assert!(sent < 40_000_000);
     }
