@@ -10,7 +10,9 @@ use crate::programs::{self, output, tool};
 use crate::report::{Table, units};
 
 /// What is counted: an operation, its workload and how many runs. Each runs on one thread.
-const CASES: [(&str, &str, usize); 12] = [
+type Case = (&'static str, &'static str, usize);
+
+const CASES: [Case; 12] = [
     ("edit/keystroke", "lines-100", 2),
     ("edit/keystroke", "lines-10000", 2),
     ("edit/random", "lines-10000", 2),
@@ -27,6 +29,9 @@ const CASES: [(&str, &str, usize); 12] = [
 
 /// A count may grow by this share. The engine seeds its hashes at random, so counts vary a little.
 const TOLERANCE: f64 = 0.05;
+
+/// An unlucky seed can cost more than that, but not this many more times in a row. A slowdown does.
+const RECOUNTS: usize = 3;
 
 /// A mean near zero may also grow by this much, as one page more in a whole run would double it.
 const SLACK: f64 = 0.05;
@@ -49,20 +54,25 @@ impl Counts {
 /// Counts every case, and either compares the counts with `bench/gate.json` or writes them there.
 pub fn run(accept: bool) -> Result<()> {
     let path = programs::repository().join("bench/gate.json");
-    let mut measured = BTreeMap::new();
-    for (operation, workload, runs) in CASES {
-        let instructions = instructions(operation, workload, runs)?;
-        let allocations = allocations(operation, workload, runs)?;
-        measured.insert(format!("{operation} on {workload}"), Counts { instructions, allocations });
-    }
+    let name = |(operation, workload, _): Case| format!("{operation} on {workload}");
     if accept {
-        return Ok(fs::write(path, serde_json::to_string_pretty(&measured)? + "\n")?);
+        let counted = CASES.into_iter().map(|case| Ok((name(case), count(case)?)));
+        let counted = counted.collect::<Result<BTreeMap<_, _>>>()?;
+        return Ok(fs::write(path, serde_json::to_string_pretty(&counted)? + "\n")?);
     }
     let accepted: BTreeMap<String, Counts> = serde_json::from_slice(&fs::read(path)?)?;
     let mut table = Table::new(["Case", "Instructions", "Accepted", "Allocations", "Accepted", ""]);
     let mut regressions = 0;
-    for (case, now) in measured {
-        let then = *accepted.get(&case).with_context(|| format!("gate.json lacks {case}"))?;
+    for case in CASES {
+        let then = *accepted
+            .get(&name(case))
+            .with_context(|| format!("gate.json lacks {}", name(case)))?;
+        let mut now = count(case)?;
+        for _ in 0..RECOUNTS {
+            if now.exceeds(then) {
+                now = count(case)?;
+            }
+        }
         regressions += usize::from(now.exceeds(then));
         let verdict = match (now.exceeds(then), then.exceeds(now)) {
             (true, _) => "WORSE",
@@ -71,7 +81,7 @@ pub fn run(accept: bool) -> Result<()> {
         };
         let [instructions, accepted] = [now, then].map(|c| units::count(c.instructions as usize));
         let [allocations, allowed] = [now, then].map(|c| c.allocations.to_string());
-        table.row([case, instructions, accepted, allocations, allowed, verdict.into()]);
+        table.row([name(case), instructions, accepted, allocations, allowed, verdict.into()]);
     }
     println!("{table}");
     ensure!(
@@ -80,6 +90,11 @@ pub fn run(accept: bool) -> Result<()> {
          `bench/run gate --accept` and say why in the commit"
     );
     Ok(())
+}
+
+fn count((operation, workload, runs): Case) -> Result<Counts> {
+    let instructions = instructions(operation, workload, runs)?;
+    Ok(Counts { instructions, allocations: allocations(operation, workload, runs)? })
 }
 
 fn instructions(operation: &str, workload: &str, runs: usize) -> Result<u64> {

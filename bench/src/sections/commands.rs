@@ -59,6 +59,9 @@ fn time_all(session: &Session, page: &Workload) -> Result<Vec<f64>> {
     fs::write(home.path().join("answer.json"), engine.answer())?;
     let time = |(arguments, expected): (&str, &str)| {
         let input = input(arguments, page)?;
+        // The report's own measuring takes minutes in the debug build that a smoke test may use.
+        let brief = session.smoke && arguments.starts_with("limits report");
+        let arguments = &format!("{arguments}{}", if brief { " --no-costs" } else { "" });
         let (began, mut times) = (Instant::now(), Vec::new());
         while times.is_empty() || (!session.smoke && began.elapsed() < TIME_FOR_EACH) {
             let time = time_once(arguments, &input, expected, &engine.folder(), home.path());

@@ -18,9 +18,9 @@ const TURNS: usize = 11;
 
 /// Each one's name, its server, and whether it is typed into.
 const CONTESTANTS: [(&str, Start, bool); 3] = [
+    ("No keystroke: the machine's own delays", servers::engine, false),
     ("Engine", servers::engine, true),
     ("A tree behind an `RwLock`", servers::hyper_serde, true),
-    ("No keystroke: the machine's own delays", servers::engine, false),
 ];
 
 pub fn run(session: &Session) -> Result<Findings> {
@@ -59,7 +59,7 @@ pub fn run(session: &Session) -> Result<Findings> {
     }
     let mut findings = Findings::default();
     let what = "Keystroke's p99.9 with a looping reader, beside an `RwLock`";
-    findings.judge(what, tree.elements, Goal::Better(100.0), [tails[0], tails[1]]);
+    findings.judge(what, tree.elements, Goal::Better(100.0), [tails[1], tails[2]]);
     let size = units::count(tree.elements);
     let caption = format!(
         "A keystroke due every {INTERVAL:?}, while a host reads {size} elements in a loop:"
