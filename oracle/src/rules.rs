@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use ambient_engine::Limits;
 use serde_json::Value;
 
-use crate::json::{self, Object, items};
+use crate::json::{self, items};
 use crate::model::repair::{ROLES, is_attribute, is_id};
 use crate::model::steps::is_line_break;
 use crate::model::{blocks, budget};
@@ -103,7 +103,6 @@ impl<'a> Walk<'a> {
         let is_root = depth == 1;
         assert!(if is_root { role == "Application" } else { ROLES.contains(&role) }, "{role}");
 
-        let mut own = Object::new();
         for (name, value) in element.as_object().into_iter().flatten() {
             let valid = match name.as_str() {
                 "id" | "role" => true,
@@ -122,11 +121,9 @@ impl<'a> Walk<'a> {
                 _ => false,
             };
             assert!(valid, "{id} has {name}: {value}");
-            if name != "children" {
-                own.insert(name.clone(), value.clone());
-            }
         }
-        assert!(!budget::fit(&own, self.limits.element_bytes).1, "{id} has too many bytes");
+        let bytes = budget::bytes(element);
+        assert!(bytes <= self.limits.element_bytes, "{id} has {bytes} bytes");
         self.hovered += usize::from(element["hovered"] == true);
 
         let children = items(&element["children"]);

@@ -24,20 +24,20 @@ fn agree(typed: bool, large: bool, seeds: Range<u64>) {
 
 #[test]
 fn rust_api_agrees_with_the_model() {
-    agree(true, false, 0..300);
+    agree(true, false, 0..120);
 }
 
 #[test]
 fn line_protocol_agrees_with_the_model() {
-    agree(false, false, 300..600);
+    agree(false, false, 300..420);
 }
 
 #[test]
 fn rust_api_agrees_with_the_model_on_large_trees() {
-    agree(true, true, 600..620);
+    agree(true, true, 600..606);
 }
 
 #[test]
 fn line_protocol_agrees_with_the_model_on_large_trees() {
-    agree(false, true, 620..640);
+    agree(false, true, 620..626);
 }

@@ -56,6 +56,14 @@ pub(crate) fn fit(own: &Object, limit: usize) -> (Object, bool) {
     (served, lost)
 }
 
+/// An element's own bytes.
+pub(crate) fn bytes(element: &Value) -> usize {
+    let texts = ["subrole", "title", "url"].map(|name| element[name].as_str().map_or(0, str::len));
+    let content = items(&element["content"]).iter().map(blocks::bytes);
+    let attributes = element["attributes"].as_object().map(attribute_bytes);
+    texts.into_iter().chain(content).chain(attributes).sum()
+}
+
 /// The longest start of `text` that has whole characters and at most `bytes` bytes.
 pub(crate) fn prefix(text: &str, bytes: usize) -> &str {
     &text[..text.floor_char_boundary(bytes)]

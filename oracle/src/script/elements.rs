@@ -86,6 +86,8 @@ impl Script<'_> {
     pub(super) fn rows(&mut self) -> Vec<Value> {
         let text = self.dice.pick(&WORDS).repeat(self.dice.below(8));
         let (cells, selected_every) = (self.dice.below(3), self.dice.pick(&[1000, 50, 7]));
+        // Whether a flag is sent depends on ancestors, which may be far away in the answer.
+        let flag = self.dice.pick(&[Some(true), Some(false), None]);
         let rows = (1..self.dice.below(400 / (1 + cells))).map(|row| {
             let cells: Vec<_> =
                 (0..cells).map(|_| json!({"id": self.mint(), "role": "Cell"})).collect();
@@ -94,6 +96,7 @@ impl Script<'_> {
                 "role": "Row",
                 "content": [{"type": "text", "text": text}],
                 "selected": row % selected_every == 0,
+                "visible": flag.filter(|_| row % 9 == 0),
                 "children": cells,
             })
         });

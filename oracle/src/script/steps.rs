@@ -55,6 +55,12 @@ impl Script<'_> {
                 let element = self.tree(id, 1, model);
                 self.set_under(element, model)
             }
+            7 if self.dice.one_in(2) => {
+                let parent = self.parent(model);
+                let mut element = self.leaf(parent);
+                element["visible"] = self.dice.one_in(2).into();
+                json!({"op": "set", "element": element})
+            }
             7 => json!({"op": "set", "element": self.tree(id, 2, model)}),
             8 | 9 => {
                 let element = self.leaf(id);

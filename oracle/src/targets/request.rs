@@ -52,7 +52,7 @@ pub fn request(input: &[u8]) {
     let Ok((head, ())) = request.body(()).map(Request::into_parts) else { return };
 
     let expected = table::outcomes(&head, body, &token, offers, has("sensitive") && has("pinned"));
-    let may_read = expected.iter().any(|outcome| *outcome == Outcome::Result(true));
+    let may_read = expected.contains(&Outcome::Result(true));
     subject.runtime.block_on(async {
         let direct = subject.responder.respond(&head, body);
         let service = &mut subject.responder;

@@ -87,10 +87,13 @@ impl Run<'_> {
 
         if let (Some(watch), Some([served, uncut])) = (&mut self.watch, before) {
             let [served_now, uncut_now] = self.model.watched();
-            // A change to a part that the limits leave out may get a notice, and need not.
-            let fits = |answer| fits(answer, &self.model);
-            let least = usize::from(served != served_now && fits(&uncut) && fits(&uncut_now));
-            let most = usize::from(uncut != uncut_now);
+            // Past the limit on bytes the model does not know what is served, only of what.
+            let is_known = fits(&uncut, &self.model) && fits(&uncut_now, &self.model);
+            let least = usize::from(is_known && served != served_now);
+            // A tree that goes over its limits, or comes back, may get a notice even if what is
+            // left of it was marked already and so is the same.
+            let crosses = (served == uncut) != (served_now == uncut_now);
+            let most = if is_known && !crosses { least } else { usize::from(uncut != uncut_now) };
             let notices = self.subject.notices(watch);
             assert!((least..=most).contains(&notices), "{notices} notices, not {least} to {most}");
         }

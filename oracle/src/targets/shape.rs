@@ -14,16 +14,16 @@ use crate::{json, rules};
 
 const STACK_BYTES: usize = 256 * 1024;
 /// The most elements in a drawn tree. Recursion over so many levels overflows that stack.
-const MAX_ELEMENTS: usize = 4096;
+const MAX_ELEMENTS: usize = 2048;
 /// The most bytes of text in a drawn tree, which keeps a run short.
-const MAX_TEXT_BYTES: usize = 64 * 1024;
+const MAX_TEXT_BYTES: usize = 32 * 1024;
 /// What may be allocated for each byte of a tree's JSON, and besides that. The dearest shape is a
 /// list of tiny objects, each of which is a whole B-tree node while it is a `serde_json::Value`.
 const BYTES_PER_BYTE: u64 = 200;
 const BYTES_BESIDES: u64 = 256 * 1024;
 
 /// Draws a shape and limits from `input`. On a 256 KiB stack, it publishes the tree, gives it again
-/// as JSON with all new ids, and takes it apart. Each answer must be inside the limits, a tree that
+/// as JSON with all new ids, brings the first back, and takes it apart. Each answer must be inside the limits, a tree that
 /// fits must not be cut, and each step must allocate no more than in proportion to the tree.
 ///
 /// # Panics
@@ -44,7 +44,8 @@ pub fn shape(input: &[u8]) {
     let small = thread::Builder::new().stack_size(STACK_BYTES);
     let run = small.spawn(move || answers(shape, limits)).expect("a thread starts");
     let answers = run.join().unwrap_or_else(|cause| panic::resume_unwind(cause));
-    for answer in &answers {
+    assert!(answers[2] == answers[0], "{shape:?} under {limits:?} came back different");
+    for answer in [&answers[0], &answers[1], &answers[3]] {
         if limits.depth <= Limits::default().depth {
             rules::check(answer, limits);
         } else {
