@@ -1,6 +1,12 @@
 //! Keeps other programs' text from driving the terminal.
 
 use std::borrow::Cow;
+use std::io::{self, Write};
+
+/// Tells the user something, on stderr.
+pub fn note(text: &str) {
+    let _ = writeln!(io::stderr(), "ambient: {}", inert(text));
+}
 
 /// `text` on one line, with each character that a terminal would obey written as an escape.
 pub fn inert(text: &str) -> Cow<'_, str> {

@@ -59,6 +59,14 @@ fn a_file_is_served_however_it_was_saved() {
 }
 
 #[test]
+fn the_readmes_tree_is_served_and_drawn() {
+    let folder = Folder::new();
+    let _serve = folder.serve(&[concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/tree.json")]);
+    let drawn = String::from_utf8(folder.run(&["current"]).stdout).unwrap();
+    assert!(drawn.contains("\"limes\" #sel-1 [selected]"), "{drawn}");
+}
+
+#[test]
 fn what_cannot_be_served_is_refused_with_its_cause() {
     let folder = Folder::new();
     for (text, cause) in [

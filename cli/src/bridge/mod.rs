@@ -22,7 +22,7 @@ use crate::read::{self, ConsentArgs};
 /// that the app marks sensitive is left out, unless --allow-sensitive names the app.
 #[derive(clap::Args)]
 #[command(after_long_help = "Examples:
-  claude mcp add --scope user ambient -- ambient mcp nvim
+  claude mcp add --scope user ambient -- ambient mcp nvim --max-answer-bytes 65536
   codex mcp add ambient -- ambient mcp nvim")]
 pub struct Args {
     /// An app's id, name or pid, or a descriptor's path

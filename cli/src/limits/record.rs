@@ -13,7 +13,7 @@ use tokio::time::{sleep, timeout};
 
 use crate::read::{self, AppArg};
 use crate::signals::termination;
-use crate::terminal::inert;
+use crate::terminal::note;
 
 /// As often as a watch would tell of changes, so that samples of both kinds compare.
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
@@ -146,8 +146,4 @@ fn open(path: &Path) -> io::Result<File> {
         }
     }
     Ok(file)
-}
-
-fn note(text: &str) {
-    let _ = writeln!(io::stderr(), "ambient: {}", inert(text));
 }

@@ -9,7 +9,7 @@ use tokio::sync::oneshot;
 
 use super::{ShowArgs, output};
 use crate::signals;
-use crate::terminal::inert;
+use crate::terminal::note;
 
 /// A provider that stops sends its watches' last message as it closes its other connections, so a
 /// failed read may be this far ahead of the news.
@@ -110,8 +110,4 @@ async fn has_ended(watch: &mut Watch) -> bool {
         Ok::<(), host::Error>(())
     };
     matches!(tokio::time::timeout(FAREWELL_WAIT, last_word).await, Ok(Ok(())))
-}
-
-fn note(text: &str) {
-    let _ = writeln!(io::stderr(), "ambient: {}", inert(text));
 }

@@ -7,9 +7,9 @@ use bytes::Bytes;
 use memchr::memmem::rfind;
 
 use super::walk::{Step, Stretch, Walk};
-use crate::tree::{NONE, Slot};
+use crate::tree::{NONE, Slot, position};
 use crate::wire::pieces::HOVERED;
-use crate::wire::{Sink, arena, unescape};
+use crate::wire::{arena, unescape};
 
 /// How many runs an answer is cut into. More make an edit cheaper to follow, but hyper writes at
 /// most 64 slices in one system call, and edits split runs further.
@@ -34,7 +34,8 @@ struct Run {
     /// Whether an element in it has a `visible` flag, whose sending depends on its ancestors.
     has_flags: bool,
     /// For each step: the element that it starts, if any, and where its bytes end.
-    steps: Box<[(Slot, u32)]>,
+    slots: Box<[Slot]>,
+    ends: Box<[u32]>,
     /// The last join that used it.
     joined: u64,
 }
@@ -42,9 +43,9 @@ struct Run {
 impl Run {
     /// Which step starts `slot`, and where its bytes are.
     fn find(&self, slot: Slot) -> Option<(usize, Range<usize>)> {
-        let at = self.steps.iter().position(|&(started, _)| started == slot && slot != NONE)?;
-        let from = self.steps[..at].last().map_or(0, |&(_, end)| end);
-        Some((at, from as usize..self.steps[at].1 as usize))
+        let at = position(&self.slots, slot).filter(|_| slot != NONE)?;
+        let from = self.ends[..at].last().copied().unwrap_or(0);
+        Some((at, from as usize..self.ends[at] as usize))
     }
 }
 
@@ -73,6 +74,7 @@ impl Runs {
     }
 
     /// Drops the runs that hold any of an element.
+    #[inline]
     pub fn forget(&mut self, slot: Slot) {
         if let Some(holders) = self.holders.get_mut(slot as usize) {
             mem::replace(holders, [NO_RUN; 2]).into_iter().for_each(|run| self.drop_run(run));
@@ -97,13 +99,12 @@ impl Runs {
         if len > 2 * MOST_RUN_BYTES {
             return None;
         }
-        for (_, end) in &mut run.steps[at..] {
-            *end = (*end as usize + len - run.escaped.len()) as u32;
-        }
+        let growth = len.wrapping_sub(run.escaped.len()) as u32;
+        run.ends[at..].iter_mut().for_each(|end| *end = end.wrapping_add(growth));
         run.escaped = arena::fill(len, |out| {
-            out.put(&run.escaped[..old.start]);
+            out.extend_from_slice_copy(&run.escaped[..old.start]);
             stretch.write(out);
-            out.put(&run.escaped[old.end..]);
+            out.extend_from_slice_copy(&run.escaped[old.end..]);
         });
         run.plain = None;
         run.has_flags |= node.visible.is_some();
@@ -114,8 +115,10 @@ impl Runs {
         self.drop_runs(|run| run.has_flags);
     }
 
+    #[inline]
     fn drop_run(&mut self, number: Number) {
-        if self.by_number.get_mut(number as usize).and_then(Option::take).is_some() {
+        if let Some(run @ Some(_)) = self.by_number.get_mut(number as usize) {
+            *run = None;
             self.unused.push(number);
             self.is_whole = false;
         }
@@ -201,9 +204,15 @@ impl Runs {
                 break;
             }
         }
-        let escaped = arena::fill(len, |out| stretches.iter().for_each(|(all, _)| all.write(out)));
-        let steps = stretches.iter().map(|&(_, step)| step).collect();
-        let run = Run { escaped, plain: None, first, next: step, has_flags, steps, joined: 0 };
+        let escaped = arena::fill_exactly(len, |mut out| {
+            for (stretch, _) in &*stretches {
+                stretch.write(&mut out);
+            }
+        });
+        let (slots, ends): (Vec<_>, Vec<_>) = stretches.iter().map(|&(_, step)| step).unzip();
+        let (slots, ends) = (slots.into(), ends.into());
+        let run =
+            Run { escaped, plain: None, first, next: step, has_flags, slots, ends, joined: 0 };
         self.by_number[number as usize] = Some(run);
         Some(number)
     }

@@ -81,7 +81,7 @@ impl<'a> Walk<'a> {
     }
 
     /// What a step writes, and the step after it; `None` if its element is too deep.
-    #[inline]
+    #[inline(always)]
     pub fn take(&self, step: Step, node: &'a Node) -> Option<(Stretch<'a>, Step)> {
         let Step { slot, is_end, depth } = step;
         let mut start = None;
@@ -103,7 +103,7 @@ impl<'a> Walk<'a> {
         Some((Stretch { start, tail: pieces::end(is_end, then) }, next))
     }
 
-    #[inline]
+    #[inline(always)]
     fn start(&self, slot: Slot, depth: usize, node: &'a Node) -> Option<Start<'a>> {
         let own = self.plan.and_then(|plan| plan.shortened(slot)).unwrap_or_else(|| node.own());
         if depth > self.limits.depth || own.levels() > self.limits.levels_at(depth) {

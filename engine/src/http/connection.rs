@@ -22,6 +22,7 @@ use super::Session;
 use super::body::{Kind, Vectored};
 use super::session::refuse;
 use crate::mcp::{MAX_REQUEST_BYTES, Refusal};
+use crate::wire::arena;
 
 /// How long a request may take to arrive, a connection to show its token, and a write to move.
 const STALL: Duration = Duration::from_secs(10);
@@ -102,6 +103,7 @@ pub(super) async fn serve(stream: TcpStream, session: Arc<Session>, standing: Sh
         .max_buf_size(MAX_REQUEST_BYTES)
         .serve_connection(TokioIo::new(socket), service);
     let ended = (&mut connection).await;
+    arena::empty_pool();
     // hyper answers a malformed head itself, and that answer deserves to arrive too.
     if ended.err().is_none_or(|error| error.is_parse()) && !standing.is_watching() {
         let mut stream = connection.into_parts().io.into_inner().stream;

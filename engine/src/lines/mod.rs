@@ -15,7 +15,7 @@ mod ops;
 
 use std::borrow::Cow;
 use std::fmt;
-use std::io::{self, BufRead, Read};
+use std::io::{self, BufRead};
 
 use serde::Serialize;
 use serde_json::Value;
@@ -75,7 +75,7 @@ impl Interpreter {
     pub fn run(&mut self, mut input: impl BufRead, mut tell: impl FnMut(Event)) -> io::Result<()> {
         let mut line = Vec::new();
         let most = MAX_LINE_BYTES + "\r\n".len();
-        while input.by_ref().take(most as u64).read_until(b'\n', &mut line)? > 0 {
+        while read_line(&mut input, &mut line, most)? {
             let is_unfinished = line.len() == most && !line.ends_with(b"\n");
             self.apply(&mut line, &mut tell);
             if is_unfinished {
@@ -149,6 +149,23 @@ impl Interpreter {
             }
         }
     }
+}
+
+/// Reads through the next newline, or `most` bytes, and says whether there was anything. It is
+/// `read_until` with a vectorised search.
+fn read_line(input: &mut impl BufRead, line: &mut Vec<u8>, most: usize) -> io::Result<bool> {
+    while line.len() < most && !line.ends_with(b"\n") {
+        let bytes = match input.fill_buf() {
+            Ok([]) => break,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+            other => other?,
+        };
+        let len =
+            memchr::memchr(b'\n', bytes).map_or(bytes.len(), |at| at + 1).min(most - line.len());
+        line.extend_from_slice(&bytes[..len]);
+        input.consume(len);
+    }
+    Ok(!line.is_empty())
 }
 
 impl fmt::Debug for Interpreter {

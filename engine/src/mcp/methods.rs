@@ -5,7 +5,7 @@ use http::StatusCode;
 use serde_json::json;
 
 use super::request::{INVALID_PARAMS, Id, LEGACY_UNKNOWN_RESOURCE, METHOD_NOT_FOUND, Request};
-use super::results::{AFTER_URI, Generation, merged};
+use super::results::{AFTER_URI, Generation};
 use super::{Endpoint, Reply, WatchEvents};
 use crate::answer::Renderer;
 use crate::model::protocol::{CURRENT_URI, LEGACY_MCP_VERSIONS, LOCATION_PREFIX, TOOL};
@@ -55,8 +55,10 @@ impl Endpoint {
             ("initialize", true) => {
                 let asked = request.param("protocolVersion").and_then(Json::as_str);
                 let known = asked.filter(|version| LEGACY_MCP_VERSIONS.contains(version));
-                let version = json!({ "protocolVersion": known.unwrap_or(LEGACY_MCP_VERSIONS[0]) });
-                fixed(&merged(&self.results.initialize, version).to_string())
+                fixed(
+                    &[&self.results.initialize, known.unwrap_or(LEGACY_MCP_VERSIONS[0]), "\"}"]
+                        .concat(),
+                )
             }
             (_, is_legacy) => Outcome::Json(
                 if is_legacy { StatusCode::OK } else { StatusCode::NOT_FOUND },
@@ -71,7 +73,7 @@ impl Endpoint {
 
     fn read(&self, request: &Request<'_>) -> Outcome {
         let (settings, id, is_legacy) = (&self.store.settings, &request.id, request.is_legacy);
-        let Some(uri) = request.param("uri").and_then(Json::as_str) else {
+        let Some(uri) = request.uri else {
             return ok(Reply::error(
                 Some(id),
                 INVALID_PARAMS,

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
-use http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
+use http::{HeaderMap, HeaderValue, StatusCode};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -19,15 +19,37 @@ pub(super) const LEGACY_UNKNOWN_RESOURCE: i32 = -32002;
 const HEADER_MISMATCH: i32 = -32020;
 const UNSUPPORTED_VERSION: i32 = -32022;
 
-static VERSION_HEADER: HeaderName = HeaderName::from_static("mcp-protocol-version");
-static METHOD_HEADER: HeaderName = HeaderName::from_static("mcp-method");
-static NAME_HEADER: HeaderName = HeaderName::from_static("mcp-name");
+/// The headers that repeat parts of the body, for proxies.
+#[derive(Default)]
+struct Mirrors<'a> {
+    version: Option<&'a HeaderValue>,
+    method: Option<&'a HeaderValue>,
+    name: Option<&'a HeaderValue>,
+}
+
+impl<'a> Mirrors<'a> {
+    /// A request has so few headers that one pass beats hashing three names.
+    fn of(headers: &'a HeaderMap) -> Self {
+        let mut found = Self::default();
+        for (name, value) in headers {
+            let mirror = match name.as_str() {
+                "mcp-protocol-version" => &mut found.version,
+                "mcp-method" => &mut found.method,
+                "mcp-name" => &mut found.name,
+                _ => continue,
+            };
+            mirror.get_or_insert(value);
+        }
+        found
+    }
+}
 
 /// A request that has passed every check.
 pub(super) struct Request<'a> {
     pub id: Id<'a>,
     pub method: &'a str,
     params: Option<Json<'a>>,
+    pub uri: Option<&'a str>,
     /// Whether its client is one that opens with `initialize`.
     pub is_legacy: bool,
 }
@@ -59,16 +81,8 @@ pub(super) fn not_json(why: &Unparsed) -> Outcome {
 
 impl<'a> Request<'a> {
     pub fn check(json: Json<'a>, headers: &HeaderMap) -> Result<Self, Outcome> {
-        let (mut jsonrpc, mut given_id, mut method, mut params) = (None, None, None, None);
-        for (name, value) in json.members() {
-            match name {
-                "jsonrpc" => jsonrpc = value.as_str(),
-                "id" => given_id = Some(value),
-                "method" => method = value.as_str(),
-                "params" => params = Some(value),
-                _ => {}
-            }
-        }
+        let [jsonrpc, given_id, method, params] = json.pick(["jsonrpc", "id", "method", "params"]);
+        let (jsonrpc, method) = (jsonrpc.and_then(Json::as_str), method.and_then(Json::as_str));
         let id = given_id.and_then(|id| match id.as_str() {
             Some(text) => Some(Id::Text(text.into())),
             None => id.as_integer().map(Id::Integer),
@@ -84,10 +98,13 @@ impl<'a> Request<'a> {
             Some(method) => method,
         };
         let Some(id) = id else { return Err(Outcome::Accepted) };
-        let mut request = Self { id, method, params, is_legacy: false };
-        request.is_legacy = request.check_version(headers)?;
+        let [meta, uri] = params.map_or([None; 2], |params| params.pick(["_meta", "uri"]));
+        let mut request =
+            Self { id, method, params, uri: uri.and_then(Json::as_str), is_legacy: false };
+        let mirrors = Mirrors::of(headers);
+        request.is_legacy = request.check_version(meta, mirrors.version)?;
         if !request.is_legacy {
-            request.check_mirrors(headers)?;
+            request.check_mirrors(&mirrors)?;
         }
         Ok(request)
     }
@@ -101,13 +118,17 @@ impl<'a> Request<'a> {
     }
 
     /// Checks 9 to 13. Says whether the request is a legacy one.
-    fn check_version(&self, headers: &HeaderMap) -> Result<bool, Outcome> {
-        let meta = |name| self.param("_meta")?.get(name);
+    fn check_version(
+        &self,
+        meta: Option<Json<'_>>,
+        header: Option<&HeaderValue>,
+    ) -> Result<bool, Outcome> {
+        let [stated, capabilities] =
+            meta.map_or([None; 2], |meta| meta.pick([META_VERSION, META_CAPABILITIES]));
         let unsupported = |requested: &str| {
             let data = json!({ "supported": [MCP_VERSION], "requested": requested });
             Err(bad(Some(&self.id), UNSUPPORTED_VERSION, "unsupported MCP version", Some(data)))
         };
-        let (stated, header) = (meta(META_VERSION), headers.get(&VERSION_HEADER));
         match (stated, header) {
             (None, None) => return Ok(true),
             (None, Some(header)) if LEGACY_MCP_VERSIONS.iter().any(|known| header == known) => {
@@ -118,7 +139,7 @@ impl<'a> Request<'a> {
             }
             _ => {}
         }
-        let has_capabilities = meta(META_CAPABILITIES).is_some_and(Json::is_object);
+        let has_capabilities = capabilities.is_some_and(Json::is_object);
         let Some(version) = stated.and_then(Json::as_str).filter(|_| has_capabilities) else {
             let why = format!("`params._meta` needs {META_VERSION} and {META_CAPABILITIES}");
             return Err(self.refuse(INVALID_PARAMS, &why));
@@ -129,18 +150,19 @@ impl<'a> Request<'a> {
         if version == MCP_VERSION { Ok(false) } else { unsupported(version) }
     }
 
-    /// Check 14: the headers that repeat the body for proxies must agree with it.
-    fn check_mirrors(&self, headers: &HeaderMap) -> Result<(), Outcome> {
-        if headers.get(&METHOD_HEADER).is_none_or(|header| header != self.method) {
+    /// Check 14.
+    fn check_mirrors(&self, mirrors: &Mirrors<'_>) -> Result<(), Outcome> {
+        if mirrors.method.is_none_or(|header| header != self.method) {
             return Err(self.refuse(HEADER_MISMATCH, "Mcp-Method must match `method`"));
         }
         let (name, why) = match self.method {
-            "resources/read" => ("uri", "Mcp-Name must match `params.uri`"),
-            "tools/call" => ("name", "Mcp-Name must match `params.name`"),
+            "resources/read" => (self.uri, "Mcp-Name must match `params.uri`"),
+            "tools/call" => {
+                (self.param("name").and_then(Json::as_str), "Mcp-Name must match `params.name`")
+            }
             _ => return Ok(()),
         };
-        match (headers.get(&NAME_HEADER).and_then(decoded), self.param(name).and_then(Json::as_str))
-        {
+        match (mirrors.name.and_then(decoded), name) {
             (Some(header), Some(param)) if *header == *param.as_bytes() => Ok(()),
             _ => Err(self.refuse(HEADER_MISMATCH, why)),
         }

@@ -15,8 +15,8 @@ pub(super) struct Results {
     pub modern: Generation,
     pub legacy: Generation,
     pub discover: String,
-    /// All of `initialize` but its `protocolVersion`.
-    pub initialize: Value,
+    /// The start of `initialize`, up to the inside of its `protocolVersion`.
+    pub initialize: String,
 }
 
 /// What both generations of MCP ask for, as one of them wants it.
@@ -55,7 +55,8 @@ impl Results {
             modern: Generation::new(settings, &complete, &cacheable),
             legacy: Generation::new(settings, &json!({}), &json!({})),
             discover: merged(&cacheable, discover).to_string(),
-            initialize: json!({ "capabilities": legacy, "serverInfo": server }),
+            initialize: opened(&json!({ "capabilities": legacy, "serverInfo": server }))
+                + r#""protocolVersion":""#,
         }
     }
 }
@@ -103,7 +104,7 @@ impl Generation {
 }
 
 /// The members of two objects together.
-pub(super) fn merged(base: &Value, mut more: Value) -> Value {
+fn merged(base: &Value, mut more: Value) -> Value {
     if let (Value::Object(base), Value::Object(more)) = (base, &mut more) {
         more.extend(base.clone());
     }

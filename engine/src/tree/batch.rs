@@ -7,7 +7,7 @@ use super::kept::Kept;
 use super::order::Order;
 use super::state::{NONE, Node, Slot, Tree};
 use crate::model::{Caption, Frame, Placement, RepairKind, Report, Settings, is_valid_id};
-use crate::wire::Encoder;
+use crate::wire::{Encoded, Encoder};
 
 /// Steps on their way to being one snapshot. A step that can't apply is skipped and reported.
 pub(crate) struct Batch<'a> {
@@ -209,8 +209,16 @@ impl<'a> Batch<'a> {
         }
         if !self.tree.node(slot).own.as_ref().is_some_and(|own| encoder.matches(own)) {
             let own = encoder.finish();
-            self.node_mut(slot).own = Some(own);
+            self.replace_own(slot, Some(own));
         }
+    }
+
+    #[inline]
+    pub(super) fn replace_own(&mut self, slot: Slot, own: Option<Encoded>) -> Option<Encoded> {
+        self.tree.head.own_bytes += own.as_ref().map_or(0, Encoded::rough_len);
+        let old = std::mem::replace(&mut self.node_mut(slot).own, own);
+        self.tree.head.own_bytes -= old.as_ref().map_or(0, Encoded::rough_len);
+        old
     }
 
     /// Every write to a node goes through here, which is how readers learn what is stale.

@@ -20,6 +20,7 @@ use std::sync::atomic;
 
 pub(crate) use batch::Batch;
 pub(crate) use locate::Found;
+pub(crate) use order::position;
 pub(crate) use plan::Plan;
 pub(crate) use state::{Head, NONE, Node, Slot, Tree};
 pub(crate) use store::{Store, Waiter};

@@ -50,9 +50,9 @@ impl Order {
     pub fn insert(&mut self, slot: Slot, previous: Slot, notes: &mut [Note]) {
         let number =
             if previous == NONE { self.sequence[0] } else { notes[previous as usize].chunk };
-        let place = position(&self.sequence, number);
+        let place = place_of(&self.sequence, number);
         let chunk = &mut self.chunks[number as usize];
-        chunk.insert(if previous == NONE { 0 } else { position(chunk, previous) + 1 }, slot);
+        chunk.insert(if previous == NONE { 0 } else { place_of(chunk, previous) + 1 }, slot);
         notes[slot as usize].chunk = number;
         let upper = (chunk.len() >= CHUNK).then(|| chunk.split_off(CHUNK / 2));
         self.lens[place] = chunk.len() as u32;
@@ -64,8 +64,8 @@ impl Order {
 
     pub fn remove(&mut self, slot: Slot, number: u32) {
         let chunk = &mut self.chunks[number as usize];
-        chunk.remove(position(chunk, slot));
-        self.lens[position(&self.sequence, number)] -= 1;
+        chunk.remove(place_of(chunk, slot));
+        self.lens[place_of(&self.sequence, number)] -= 1;
         self.len -= 1;
     }
 
@@ -75,8 +75,12 @@ impl Order {
     }
 }
 
-/// Where `wanted` is. `contains` is vectorised, and `position` is not.
-fn position(all: &[u32], wanted: u32) -> usize {
-    let skipped = all.chunks(32).take_while(|group| !group.contains(&wanted)).count() * 32;
-    skipped + all[skipped..].iter().position(|&one| one == wanted).expect("it is in the order")
+fn place_of(all: &[u32], wanted: u32) -> usize {
+    position(all, wanted).expect("it is in the order")
+}
+
+/// Where `wanted` is. `contains` is vectorised, and an iterator's `position` is not.
+pub(crate) fn position(all: &[u32], wanted: u32) -> Option<usize> {
+    let group = all.chunks(16).position(|group| group.contains(&wanted))?;
+    Some(group * 16 + all[group * 16..].iter().position(|&one| one == wanted)?)
 }

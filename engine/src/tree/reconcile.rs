@@ -247,7 +247,7 @@ impl Batch<'_> {
         let is_root = slot == self.tree.head.root;
         let is_same = node.own.as_ref().is_some_and(|own| own.is_verbatim(&given.fields));
         if !is_same || is_root || !self.ledger.encoder.problems.is_empty() {
-            let root = is_root.then(|| (settings.app.name.as_str(), settings.via.as_deref()));
+            let root = is_root.then_some((settings.app.name.as_str(), settings.via.as_deref()));
             let room = Room { bytes: limits.element_bytes, levels: limits.levels_at(1), root };
             self.ledger.encoder.encode(&given.fields, room);
             self.store_encoded(slot, id);

@@ -69,20 +69,17 @@ impl Batch<'_> {
         if is_kept {
             let (parent, own) = (node.parent, node.own().without_fields());
             self.ledger.kept.hang(slot, parent);
-            let node = self.node_mut(slot);
-            (node.own, node.visible) = (Some(own), None);
+            self.replace_own(slot, Some(own));
+            self.node_mut(slot).visible = None;
         }
         is_kept
     }
 
     /// Forgets an id, but for its fingerprint. The slot may be free already.
     fn free(&mut self, slot: Slot) {
+        let Some(own) = self.replace_own(slot, None) else { return };
         let node = self.node_mut(slot);
-        let Node { own: Some(own), parent, .. } =
-            mem::replace(node, Node { stamp: node.stamp, ..Node::default() })
-        else {
-            return;
-        };
+        let parent = mem::replace(node, Node { stamp: node.stamp, ..Node::default() }).parent;
         self.tree.index.remove(self.tree.index_word(own.id_bytes(), slot));
         if self.tree.placements.get(slot).is_some() {
             *self.tree.placements.get_mut(slot, 0) = None;
@@ -104,14 +101,7 @@ impl Batch<'_> {
         let (mut changed, mut reshaped, mut inherits) = (false, false, false);
         for slot in self.ledger.touched.drain(..) {
             let (old, new) = (before.node(slot), tree.node(slot));
-            if new.in_tree {
-                head.elements += 1;
-                head.own_bytes += new.own().wire_len();
-            }
-            if old.in_tree {
-                head.elements -= 1;
-                head.own_bytes -= old.own().wire_len();
-            }
+            head.elements = head.elements + usize::from(new.in_tree) - usize::from(old.in_tree);
             if !(old.in_tree && new.in_tree) {
                 reshaped |= old.in_tree || new.in_tree;
                 continue;

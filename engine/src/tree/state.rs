@@ -39,8 +39,9 @@ pub(crate) struct Head {
     pub focus: Slot,
     pub hover: Slot,
     pub sensitive: bool,
-    /// How many elements are in the tree, and the length of their own bytes on the wire.
+    /// How many elements are in the tree.
     pub elements: usize,
+    /// The sum of [`Encoded::rough_len`] over them and the kept ids.
     pub own_bytes: usize,
     /// One more than the highest slot ever used.
     pub slots: usize,

@@ -187,13 +187,21 @@ impl Encoded {
         out.put_any(mark);
     }
 
-    /// The length of what [`write`](Self::write) writes, with no mark for children. It reads none
-    /// of the bytes, and is never less than the plain length.
+    /// About what [`write`](Self::write) writes, and never less than its plain length, a mark
+    /// aside. It is cheap enough to keep a total of.
     #[inline]
-    pub fn wire_len(&self) -> usize {
-        let mut len = 0;
-        self.write(false, &mut len);
-        len
+    pub fn rough_len(&self) -> usize {
+        let layout = self.layout();
+        let names = [
+            (layout.subrole_end > layout.id_end.into(), SUBROLE.bytes.len()),
+            (layout.title_end > layout.subrole_end, TITLE.bytes.len()),
+            (layout.url_end > layout.title_end, URL.bytes.len()),
+            (layout.is_text, BEFORE_TEXT.bytes.len() + AFTER_TEXT.bytes.len()),
+        ];
+        let always = ID.plain_len + ROLE.plain_len + "Application".len() + QUOTE.plain_len;
+        self.bytes().len()
+            + always
+            + names.map(|(has, len)| usize::from(has) * len).iter().sum::<usize>()
     }
 
     /// The length of what [`write`](Self::write) writes, in the answer's own JSON.

@@ -164,9 +164,20 @@ impl<'a> Json<'a> {
         std::iter::from_fn(move || Some((inside.next()?.as_str()?, inside.next()?)))
     }
 
-    /// The member of this name; the last, if there are several, as other parsers have it.
+    /// The members of these names; the last, where there are several, as other parsers have it.
+    #[inline(always)]
+    pub fn pick<const N: usize>(self, names: [&str; N]) -> [Option<Json<'a>>; N] {
+        let mut picked = [None; N];
+        for (key, value) in self.members() {
+            if let Some(at) = names.iter().position(|name| *name == key) {
+                picked[at] = Some(value);
+            }
+        }
+        picked
+    }
+
     pub fn get(self, name: &str) -> Option<Json<'a>> {
-        self.members().filter(|(key, _)| *key == name).last().map(|(_, value)| value)
+        self.pick([name])[0]
     }
 
     /// An array's items. `{}` is an empty array too, as Lua can't tell them apart.

@@ -1,7 +1,6 @@
 //! Somewhere for escaped bytes to go, so that one piece of code both measures and writes them.
 
 use super::Piece;
-use super::arena::ArenaVec;
 
 pub(crate) trait Sink {
     fn put(&mut self, escaped: &[u8]);
@@ -38,7 +37,17 @@ impl Sink for Vec<u8> {
     }
 }
 
-impl Sink for ArenaVec<'_> {
+/// Fills the slice from its start, and leaves what is still to fill.
+impl Sink for &mut [u8] {
+    #[inline(always)]
+    fn put(&mut self, escaped: &[u8]) {
+        let (filled, rest) = std::mem::take(self).split_at_mut(escaped.len());
+        filled.copy_from_slice(escaped);
+        *self = rest;
+    }
+}
+
+impl Sink for super::arena::ArenaVec<'_> {
     #[inline(always)]
     fn put(&mut self, escaped: &[u8]) {
         self.extend_from_slice_copy(escaped);

@@ -8,12 +8,10 @@ mod values;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufRead};
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::bufread::MultiGzDecoder;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 use walkdir::WalkDir;
@@ -23,6 +21,7 @@ use self::source::Contents;
 pub use self::source::Kind;
 use self::values::Values;
 use super::figures::{Figures, Quantity, Summary};
+use crate::files::decode;
 use crate::terminal::inert;
 
 /// Everything that was read.
@@ -174,15 +173,4 @@ fn read_file(path: &Path, hold_ms: u64, progress: &ProgressBar) -> anyhow::Resul
 
 fn first_value(text: impl BufRead) -> io::Result<String> {
     Ok(Values::new(text).next()?.map(|(_, value)| value.to_owned()).unwrap_or_default())
-}
-
-/// A file's text, as valid UTF-8.
-fn decode(file: impl Read + 'static) -> io::Result<impl BufRead> {
-    let mut file = BufReader::new(file);
-    let gzip = file.fill_buf()?.starts_with(&[0x1f, 0x8b]);
-    let bytes: Box<dyn Read> =
-        if gzip { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
-    let mut decoder = DecodeReaderBytesBuilder::new();
-    decoder.encoding(Some(encoding_rs::UTF_8)).bom_override(true);
-    Ok(BufReader::new(decoder.build(bytes)))
 }
