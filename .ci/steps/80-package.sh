@@ -12,7 +12,7 @@ cargo package -q --locked --no-verify --allow-dirty -p ambient-engine -p ambient
 
 outside=$(mktemp -d)
 trap 'rm -rf "$outside"' EXIT
-cd "$outside" || exit
+cd "$outside"
 # Unoptimised, and in one target folder, so that the dependencies are built once.
 export CARGO_TARGET_DIR=$root/target/installed CARGO_PROFILE_DEV_DEBUG=false
 export AMBIENT_CONTEXT_DIR=$outside/providers
@@ -31,7 +31,7 @@ from-crates/bin/ambient completions bash >completions
 bash -n completions
 
 cargo new -q --vcs none readme
-cd readme || exit
+cd readme
 cargo add -q --path "$engine"
 sed -n '/^```rust/,/^```$/{/^```/d;p}' "$root/README.md" >src/main.rs
 cargo run -q | grep 'thirty years or more'

@@ -109,7 +109,11 @@ fn an_id_that_a_racing_reader_saw_is_never_forgotten() {
         || provider.publish(root([group(&format!("n{}", rounds.fetch_add(1, SeqCst)), [])]));
     publish();
     let seen: Vec<_> = thread::scope(|scope| {
-        scope.spawn(|| while !is_done.load(SeqCst) && publish().is_clean() {});
+        scope.spawn(|| {
+            while !is_done.load(SeqCst) {
+                publish();
+            }
+        });
         let seen = (0..2_000).map(|_| first_child(&provider)["id"].take()).collect();
         is_done.store(true, SeqCst);
         seen

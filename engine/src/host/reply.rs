@@ -4,8 +4,8 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::{Answer, Error};
-use crate::Location;
 use crate::discovery::Descriptor;
+use crate::{Location, Presence};
 
 /// MCP's code for an unknown resource, and the one that it had before 2026-07-28.
 const UNKNOWN_RESOURCE: [i64; 2] = [-32602, -32002];
@@ -63,6 +63,9 @@ pub fn parse_location(status: u16, body: &[u8], id: &str) -> Result<Location, Er
     let location: Location = object(text.as_bytes(), "the answer", "a location")?;
     if location.id != id {
         return Err(Error::Malformed("the location is of another id".into()));
+    }
+    if location.state == Presence::Visible && location.rects.is_empty() {
+        return Err(Error::Malformed("the location is visible, and has no rectangle".into()));
     }
     Ok(location)
 }
