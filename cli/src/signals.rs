@@ -37,21 +37,25 @@ pub fn termination() -> io::Result<impl Future<Output = ()>> {
     })
 }
 
-/// Blocks until `parent` is no longer this process's parent.
-pub fn wait_until_orphaned(parent: Option<u32>) {
+/// Returns a function that blocks until the process's parent, as of now, has died.
+pub fn orphaning() -> impl FnOnce() + Send {
+    let parent = parent_pid();
     // Linux can wake us when it exits, so an idle provider need not poll. The parent-death signal
     // would not do: it comes when the thread that started us ends, though the app goes on.
     #[cfg(target_os = "linux")]
-    {
-        use rustix::event::{PollFd, PollFlags, poll};
+    let process = {
         use rustix::process::{Pid, PidfdFlags, pidfd_open};
         let pid = parent.and_then(|pid| Pid::from_raw(pid as i32));
-        let process = pid.and_then(|pid| pidfd_open(pid, PidfdFlags::empty()).ok());
+        pid.and_then(|pid| pidfd_open(pid, PidfdFlags::empty()).ok())
+    };
+    move || {
+        #[cfg(target_os = "linux")]
         if let Some(process) = process.filter(|_| parent_pid() == parent) {
+            use rustix::event::{PollFd, PollFlags, poll};
             let _ = poll(&mut [PollFd::new(&process, PollFlags::IN)], None);
         }
-    }
-    while parent_pid() == parent {
-        std::thread::sleep(Duration::from_millis(250));
+        while parent_pid() == parent {
+            std::thread::sleep(Duration::from_millis(250));
+        }
     }
 }

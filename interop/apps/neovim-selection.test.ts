@@ -30,6 +30,14 @@ test("the agent reads each kind of selection", async (t) => {
   await nvim.selects();
 });
 
+test("a text object that moves only the selection's other end is followed", async (t) => {
+  const nvim = await Neovim.start(t, "nvim a.txt", FILES);
+  nvim.type("ev");
+  await nvim.selects("e");
+  nvim.type("iw");
+  await nvim.selects("rice");
+});
+
 test("CJK text, emoji and broken bytes arrive whole", async (t) => {
   const nvim = await Neovim.start(t, "nvim '日本 語.txt'");
   nvim.type("i日本語のテキスト<CR>한국어 문장<CR>ab👩‍🔬<Esc>gg0lvll");

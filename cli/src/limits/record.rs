@@ -139,6 +139,11 @@ fn open(path: &Path) -> io::Result<File> {
     let mut file = OpenOptions::new().append(true).create(true).open(path)?;
     if file.metadata().is_ok_and(|file| file.is_file() && file.len() > 0) {
         let (mut old, mut last) = (File::open(path)?, [0]);
+        old.read_exact(&mut last)?;
+        // No text starts with the first byte of gzip's mark.
+        if last == [0x1f] {
+            return Err(io::Error::other("it is gzipped, and samples are added as plain text"));
+        }
         old.seek(SeekFrom::End(-1))?;
         old.read_exact(&mut last)?;
         if last != *b"\n" {

@@ -64,7 +64,11 @@ enum Shown {
 impl Viewer {
     async fn follow(mut self, source: &Source) -> anyhow::Result<()> {
         let mut client = source.client().await?;
-        let mut watch = client.watch().await?;
+        let opened = client.watch().await;
+        if opened.is_err() {
+            self.refresh(&mut client).await?;
+        }
+        let mut watch = opened?;
         let mut may_reopen = true;
         loop {
             if let Err(error) = self.refresh(&mut client).await {

@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::thread;
 
-use ambient_engine::discovery::parent_pid;
 use ambient_engine::lines::{Event, Interpreter};
 use ambient_engine::protocol::{PINNED_VERSION, VERSION};
 use ambient_engine::{App, Limits, Provider};
@@ -106,7 +105,7 @@ impl Bounds {
 }
 
 pub fn run(args: Args, dir: Option<&Path>) -> anyhow::Result<ExitCode> {
-    let parent = parent_pid();
+    let orphaning = signals::orphaning();
     let provider = build(&args, dir)?;
     // Before the start, so that no host reads the bare root in its place.
     let repairs = args.file.as_deref().map(|path| publish_file(&provider, path)).transpose()?;
@@ -123,7 +122,7 @@ pub fn run(args: Args, dir: Option<&Path>) -> anyhow::Result<ExitCode> {
         repairs.iter().flatten().for_each(|event| output.event(event));
         let takes_input = args.file.is_none();
         let (provider, output) = (provider.clone(), output.clone());
-        let orphaned = detached(move || signals::wait_until_orphaned(parent));
+        let orphaned = detached(orphaning);
         tokio::select! {
             () = termination => Ok(()),
             ended = orphaned, if takes_input || args.principal.is_some() => ended,

@@ -109,3 +109,11 @@ fn with_no_provider_nothing_is_written() {
     assert_eq!(folder.limits(&["record", "--output", FILE]).code, Some(1));
     assert!(!folder.path().join(FILE).exists());
 }
+
+#[test]
+fn a_gzipped_file_is_not_appended_to() {
+    let folder = Folder::new().with(FILE, "\x1f");
+    let _provider = provider(&folder, false);
+    assert_eq!(folder.limits(&["record", "-o", FILE, "--seconds", "0.5"]).code, Some(1));
+    assert_eq!(std::fs::read(folder.path().join(FILE)).unwrap(), b"\x1f");
+}

@@ -136,7 +136,15 @@ fn is_well_formed(name: &str, value: &Value) -> bool {
         }
         "size" => value.as_f64().is_some_and(|size| size >= 0.0 && size.fract() == 0.0),
         "_meta" => value.is_object(),
-        "icons" => each(value, |icon| icon["src"].is_string()),
+        "icons" => each(value, |icon| {
+            let is_text_list = |sizes: &Value| {
+                sizes.as_array().is_some_and(|all| all.iter().all(Value::is_string))
+            };
+            icon["src"].is_string()
+                && icon.get("mimeType").is_none_or(Value::is_string)
+                && icon.get("sizes").is_none_or(is_text_list)
+                && icon.get("theme").is_none_or(|theme| theme == "dark" || theme == "light")
+        }),
         "annotations" => value.as_object().is_some_and(|hints| {
             hints.iter().all(|(name, hint)| match name.as_str() {
                 "audience" => each(hint, |who| who == "user" || who == "assistant"),

@@ -13,6 +13,7 @@ local api = vim.api
 local M = {}
 
 local GROUP = 'ambient.events'
+local KEYS = api.nvim_create_namespace(GROUP)
 
 function M.listen()
   privacy.watcher = { found_private = tree.withdraw, new_patterns = tree.everything_changed }
@@ -33,6 +34,10 @@ function M.listen()
     end
   end)
   on({ 'CursorMovedI' }, tree.schedule)
+  -- No event comes when a text object moves only the selection's other end, or a fold opens or closes.
+  vim.on_key(function()
+    tree.schedule()
+  end, KEYS)
   -- `v` and Escape fire nothing else.
   on({ 'ModeChanged' }, function(event)
     selection.mode_changed(event.match)
@@ -65,6 +70,7 @@ end
 
 function M.ignore()
   privacy.watcher = nil
+  vim.on_key(nil, KEYS)
   api.nvim_create_augroup(GROUP, { clear = true })
 end
 

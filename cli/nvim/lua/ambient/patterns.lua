@@ -9,7 +9,8 @@ local M = {}
 -- stylua: ignore
 local FILES = {
   -- Environments
-  '.env*', '*.env', '*_.env*', '.dev.vars*', '.flaskenv',
+  '.env*', '*.env', '*_.env*', '.dev.vars*', '.flaskenv', 'env.local', '*.env.local', '*.env.prod*',
+  '*.env.dev*', '*.env.staging',
   -- Keys
   'id_rsa*', 'id_dsa*', 'id_ecdsa*', 'id_ed25519*', 'ssh_host_*_key', '*.pem', '*.key', '*.p8', '*.p12',
   '*.pfx', '*.ppk', '*.jks', '*.keystore', '*.keytab', '*.ovpn',
@@ -22,7 +23,8 @@ local FILES = {
   'auth.json', '.claude.json', 'client_secret*.json', 'service?account*.json', '*credentials',
   '*credentials*.json', 'credentials.toml', 'credentials.y*ml*', 'credentials.ini', 'credentials.txt',
   '*credentials.csv', '*.secret', '*secrets', '*secrets.json', '*secrets.toml', '*secret.y*ml',
-  '*secrets.y*ml', 'passwords.txt', 'passwords.csv', 'etc/shadow*', 'etc/gshadow*',
+  '*secrets.y*ml', 'passwords.txt', 'passwords.csv', 'etc/shadow*', 'etc/gshadow*', 'shadow.????????',
+  '*secrets.txt', '*secret.json', '*credentials.y*ml', 'token.json', '.mylogin.cnf', '.pg_service.conf',
   -- Histories
   '.*_history', 'fish_history',
   -- Temporary files of LastPass's and Bitwarden's clients, and of `kubectl edit secret`
