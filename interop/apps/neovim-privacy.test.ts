@@ -45,6 +45,7 @@ test("a selection in .env.local is never sent, nor is its name or a diagnostic",
 
 test("keys, credential stores and password managers' files are never sent", async (t) => {
   const names = `.env prod.env .ENV.Production .envrc .ssh/work id_ed25519 tls/server.key a.pem.bak
+    app.env.local token.json secrets.txt .pg_service.conf
     .aws/credentials .netrc .git-credentials .config/gh/hosts.yml .cargo/credentials.toml
     secrets.yaml secrets_LOCAL_41.yaml pass.Ab3dEf9hIjK1m/Xy12Zq-bank.txt gopass-edit123/secret
     tmp/2837461923/app.yaml ansible-local-77x/tmpab.yml .bash_history`.split(/\s+/);

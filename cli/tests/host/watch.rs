@@ -77,7 +77,9 @@ fn ctrl_c_ends_a_watch_with_success_even_if_its_output_is_not_read() {
 fn watch_says_so_when_none_is_offered() {
     let scene = Scene::new();
     let _provider = scene.builder(EDITOR).pinned(true).start().unwrap();
-    assert_eq!(scene.failure(&["watch"]), "ambient: the provider does not offer a watch\n");
+    let ran = scene.run(&["watch", "--json"]);
+    assert_eq!((ran.status, ran.stdout.lines().count()), (1, 1));
+    assert_eq!(ran.stderr, "ambient: the provider does not offer a watch\n");
 }
 
 /// Points a provider's descriptor at a relay, and hands over each watch's connection, for the
