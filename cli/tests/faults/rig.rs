@@ -157,7 +157,10 @@ impl Rig {
     }
 
     pub fn open_files(&self) -> usize {
-        fs::read_dir(format!("/proc/{}/fd", self.serve.child.id())).unwrap().count()
+        let files = fs::read_dir(format!("/proc/{}/fd", self.serve.child.id())).unwrap();
+        let targets = files.filter_map(|file| fs::read_link(file.ok()?.path()).ok());
+        // The one that watches its parent is opened some time after it says that it is ready.
+        targets.filter(|target| !target.to_string_lossy().contains("pidfd")).count()
     }
 
     #[track_caller]

@@ -18,8 +18,9 @@ const MAX_ELEMENTS: usize = 2048;
 /// The most bytes of text in a drawn tree, which keeps a run short.
 const MAX_TEXT_BYTES: usize = 32 * 1024;
 /// What may be allocated for each byte of a tree's JSON, and besides that. The dearest shape is a
-/// list of tiny objects, each of which is a whole B-tree node while it is a `serde_json::Value`.
-const BYTES_PER_BYTE: u64 = 200;
+/// list of tiny objects, each of which is a whole B-tree node while it is a `serde_json::Value`:
+/// some 100 times its JSON. That is paid to parse it, and twice more if it has to be shortened.
+const BYTES_PER_BYTE: u64 = 400;
 const BYTES_BESIDES: u64 = 256 * 1024;
 
 /// Draws a shape and limits from `input`. On a 256 KiB stack, it publishes the tree, gives it again
