@@ -19,7 +19,7 @@ use super::{Executor, Session};
 const MAX_CONNECTIONS: usize = 64;
 /// Deep enough that a flood does not make the system drop a host's attempt, which it would repeat
 /// only after a second.
-const BACKLOG: u32 = 1_024;
+const BACKLOG: u32 = 4_096;
 /// How long a stop gives watches to send their last message.
 const FAREWELL: Duration = Duration::from_millis(40);
 /// How long accepting rests when the process is out of file descriptors.
