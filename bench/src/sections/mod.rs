@@ -5,6 +5,7 @@ mod commands;
 mod footprint;
 mod interfaces;
 mod libraries;
+mod notice;
 mod reading;
 mod replay;
 mod resources;
@@ -32,7 +33,7 @@ pub struct Section {
 }
 
 /// How many sections, from the first, have targets.
-const WITH_TARGETS: usize = 12;
+const WITH_TARGETS: usize = 13;
 
 /// Every section.
 #[rustfmt::skip]
@@ -49,6 +50,7 @@ pub const ALL: &[Section] = &[
     Section { name: "allocations", about: "allocations for a read", run: resources::allocations },
     Section { name: "idle", about: "wake-ups with no connection open", run: resources::idle },
     Section { name: "footprint", about: "crates and binary size", run: footprint::run },
+    Section { name: "notice", about: "a watch's first notice after a quiet spell", run: notice::run },
     Section { name: "unpinned", about: "the socket figures on any core", run: reading::unpinned },
     Section { name: "cold", about: "a read after idling, and on a new connection", run: reading::cold },
     Section { name: "replay", about: "keystroke traces with a watching host", run: replay::run },

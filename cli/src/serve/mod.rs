@@ -20,8 +20,8 @@ use tokio::sync::oneshot;
 use self::output::Output;
 use crate::{files, read, signals};
 
-/// As much as the pipe holds, so that one read empties it.
-const INPUT_BUFFER_BYTES: usize = 256 << 10;
+/// As much as a pipe holds by default on Linux, so that one read empties it.
+const INPUT_BUFFER_BYTES: usize = 64 << 10;
 
 /// Be a provider: serve a file, or what another program writes to stdin
 ///
@@ -182,9 +182,6 @@ fn publish_file(provider: &Provider, path: &Path) -> anyhow::Result<Vec<Event>> 
 }
 
 fn follow_input(provider: Provider, output: Output) -> anyhow::Result<()> {
-    // A whole tree then crosses in a few turns. If stdin is no pipe, there is nothing to enlarge.
-    #[cfg(target_os = "linux")]
-    let _ = rustix::pipe::fcntl_setpipe_size(io::stdin(), INPUT_BUFFER_BYTES);
     let input = BufReader::with_capacity(INPUT_BUFFER_BYTES, io::stdin().lock());
     Interpreter::new(provider)
         .run(input, |event| output.event(&event))

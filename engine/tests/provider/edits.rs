@@ -126,6 +126,19 @@ fn what_leaves_the_answer_as_it_was_is_no_change() {
 }
 
 #[test]
+fn a_far_flag_follows_its_ancestors_visibility_from_one_read_to_the_next() {
+    let provider = provider();
+    let lines = (0..2_000).map(|n| text(&format!("l{n}"), "a line"));
+    let inside = lines.chain([group("last", []).visible(false)]);
+    provider.publish(root([group("tab", inside)]));
+    let host = Direct::new(&provider);
+    for (is_visible, end) in [(true, " last-))"), (false, " last))"), (true, " last-))")] {
+        provider.edit(|tree| tree.set(Element::new("tab", Role::Group).visible(is_visible)));
+        assert!(outline_of(&host.current()["root"]).ends_with(end));
+    }
+}
+
+#[test]
 fn a_closure_that_panics_publishes_nothing() {
     let provider = two_panes();
     let before = provider.snapshot().answer();

@@ -53,6 +53,9 @@ pub fn request(input: &[u8]) {
 
     let expected = table::outcomes(&head, body, &token, offers, has("sensitive") && has("pinned"));
     let may_read = expected.contains(&Outcome::Result(true));
+    // MCP has an unknown version quoted back, and a client may have put its token there.
+    let version = head.headers.get("mcp-protocol-version");
+    let asked = version.is_some_and(|v| String::from_utf8_lossy(v.as_bytes()).contains(&token));
     subject.runtime.block_on(async {
         let direct = subject.responder.respond(&head, body);
         let service = &mut subject.responder;
@@ -64,7 +67,6 @@ pub fn request(input: &[u8]) {
             let echoed = input.windows(SECRET.len()).any(|window| window == SECRET.as_bytes());
             let consent = !has("sensitive") || !text.contains("structuredContent");
             assert!(!text.contains(SECRET) || echoed || (may_read && consent), "a leak: {text}");
-            let asked = expected.iter().all(|outcome| matches!(outcome, Outcome::Error(400, _)));
             assert!(!text.contains(&token) || asked, "the reply holds the token");
         }
     });
