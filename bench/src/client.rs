@@ -115,6 +115,8 @@ pub struct Client {
     endpoint: Endpoint,
     stream: Option<TcpStream>,
     buffer: Vec<u8>,
+    /// Where in the buffer the last reply starts.
+    start: usize,
     body: std::ops::Range<usize>,
 }
 
@@ -126,7 +128,7 @@ impl Client {
 
     /// The same, with a buffer that the caller made, so that it is not counted as the server's.
     pub fn with_buffer(endpoint: Endpoint, buffer: Vec<u8>) -> Self {
-        Self { endpoint, stream: None, buffer, body: 0..0 }
+        Self { endpoint, stream: None, buffer, start: 0, body: 0..0 }
     }
 
     /// Closes the connection, so that the next request opens another.
@@ -141,17 +143,20 @@ impl Client {
             none => none.insert(self.endpoint.connect()?),
         };
         stream.write_all(request)?;
-        let mut filled = 0;
+        // On AMD's Zen 3 and 4, a copy to 1 to 31 bytes further into a page than its source takes
+        // 17 times as long. In one fixed place, a reply would meet that always or never.
+        self.start = (self.start + 64) % 4096;
+        let (start, mut filled) = (self.start, self.start);
         self.body = loop {
             let read = stream.read(&mut self.buffer[filled..])?;
             ensure!(read > 0, "the server closed the connection");
             filled += read;
-            if let Some(body) = body_range(&self.buffer[..filled])? {
-                break body;
+            if let Some(body) = body_range(&self.buffer[start..filled])? {
+                break start + body.start..start + body.end;
             }
         };
         if self.buffer.len() < self.body.end {
-            self.buffer.resize(self.body.end + self.body.end / 8, 0);
+            self.buffer.resize(self.body.end + self.body.end / 8 + 4096, 0);
         }
         stream.read_exact(&mut self.buffer[filled..self.body.end])?;
         Ok(self.reply())

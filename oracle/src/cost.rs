@@ -82,6 +82,7 @@ pub fn families() -> Vec<Family> {
             whole(wide(n), Limits { answer_bytes: 10_000, ..Limits::default() })
         }),
         family("past a line's levels", 100_000, |n| line(&"[".repeat(n))),
+        family("past a line's levels, in objects", 100_000, |n| line(&r#"{"":"#.repeat(n / 4))),
     ]
 }
 

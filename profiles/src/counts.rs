@@ -38,7 +38,7 @@ pub fn memory(start: Start, workload: &Workload) -> Result<[usize; 2]> {
     const BALLAST: usize = 1 << 30;
 
     let mut document = Document::new(workload);
-    let buffer = vec![0; 4 * serde_json::to_vec(&workload.root)?.len() + 4096];
+    let buffer = vec![0; 4 * serde_json::to_vec(&workload.root)?.len() + 8192];
     let counter = counter();
     let server = start(&document)?;
     let endpoint = server.endpoint()?;

@@ -2,7 +2,7 @@
 
 mod output;
 
-use std::io::{self, BufReader};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::thread;
@@ -19,9 +19,6 @@ use tokio::sync::oneshot;
 
 use self::output::Output;
 use crate::{files, read, signals};
-
-/// As much as a pipe holds by default on Linux, so that one read empties it.
-const INPUT_BUFFER_BYTES: usize = 64 << 10;
 
 /// Be a provider: serve a file, or what another program writes to stdin
 ///
@@ -182,9 +179,8 @@ fn publish_file(provider: &Provider, path: &Path) -> anyhow::Result<Vec<Event>> 
 }
 
 fn follow_input(provider: Provider, output: Output) -> anyhow::Result<()> {
-    let input = BufReader::with_capacity(INPUT_BUFFER_BYTES, io::stdin().lock());
     Interpreter::new(provider)
-        .run(input, |event| output.event(&event))
+        .run(io::stdin().lock(), |event| output.event(&event))
         .context("could not read stdin")
 }
 

@@ -48,9 +48,17 @@ impl Output {
 
     fn queue(&self, event: &impl Serialize, most_bytes: usize) {
         let mut backlog = self.backlog();
-        if backlog.waiting.len() < most_bytes {
-            serde_json::to_writer(&mut backlog.waiting, event).expect("an event is plain data");
-            backlog.waiting.push(b'\n');
+        if backlog.waiting.len() >= most_bytes {
+            return;
+        }
+        let is_first = backlog.waiting.is_empty() && !backlog.is_writing;
+        serde_json::to_writer(&mut backlog.waiting, event).expect("an event is plain data");
+        backlog.waiting.push(b'\n');
+        // Waking the other thread takes longer than applying a keystroke.
+        if is_first && fits_now(backlog.waiting.len()) {
+            print(&backlog.waiting);
+            backlog.waiting.clear();
+        } else {
             drop(backlog);
             self.0.1.notify_all();
         }
@@ -63,8 +71,7 @@ impl Output {
             let lines = mem::take(&mut backlog.waiting);
             backlog.is_writing = true;
             drop(backlog);
-            // A parent that has closed stdout does not want events, and is still served.
-            let _ = io::stdout().write_all(&lines);
+            print(&lines);
             self.backlog().is_writing = false;
             self.0.1.notify_all();
         }
@@ -73,4 +80,35 @@ impl Output {
     fn backlog(&self) -> MutexGuard<'_, Backlog> {
         self.0.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+fn print(lines: &[u8]) {
+    // A parent that has closed stdout does not want events, and is still served.
+    let _ = io::stdout().write_all(lines);
+}
+
+/// Whether stdout is sure to take this many bytes without waiting.
+#[cfg(unix)]
+fn fits_now(len: usize) -> bool {
+    use std::io::IsTerminal;
+    use std::sync::LazyLock;
+
+    use rustix::event::{PollFd, PollFlags, Timespec, poll};
+
+    /// POSIX's least `PIPE_BUF`. A pipe or a socket that is ready has room for more than that.
+    const SURE_BYTES: usize = 512;
+    /// A terminal that is ready may have room for less.
+    static IS_TERMINAL: LazyLock<bool> = LazyLock::new(|| io::stdout().is_terminal());
+
+    let stdout = io::stdout();
+    let mut asked = [PollFd::new(&stdout, PollFlags::OUT)];
+    len <= SURE_BYTES
+        && !*IS_TERMINAL
+        && poll(&mut asked, Some(&Timespec::default())).is_ok()
+        && asked[0].revents() == PollFlags::OUT
+}
+
+#[cfg(not(unix))]
+fn fits_now(_: usize) -> bool {
+    false
 }

@@ -33,6 +33,8 @@ fn line_of_four_million_levels_is_refused_in_320_mib() {
     let scratch = Scratch::new();
     let mut rig = capped(&scratch, 320);
     assert_eq!(rig.problems([vec![b'['; 4 * MIB], vec![b']'; 4 * MIB]].concat()), ["bad-line"]);
+    let objects = [br#"{"":"#.repeat(4 * MIB), b"0".into(), vec![b'}'; 4 * MIB]];
+    assert_eq!(rig.problems(objects.concat()), ["bad-line"]);
     rig.assert_serving();
 }
 

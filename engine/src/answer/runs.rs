@@ -9,7 +9,7 @@ use memchr::memmem::rfind;
 use super::walk::{Step, Stretch, Walk};
 use crate::tree::{NONE, Slot, position};
 use crate::wire::pieces::HOVERED;
-use crate::wire::{arena, unescape};
+use crate::wire::{Sink, arena, unescape};
 
 /// How many runs an answer is cut into. More make an edit cheaper to follow, but hyper writes at
 /// most 64 slices in one system call, and edits split runs further.
@@ -46,6 +46,43 @@ impl Run {
         let at = position(&self.slots, slot).filter(|_| slot != NONE)?;
         let from = self.ends[..at].last().copied().unwrap_or(0);
         Some((at, from as usize..self.ends[at] as usize))
+    }
+}
+
+/// A run that is being made. Writing it here and copying it whole is faster than measuring each
+/// step first, which an arena of the right size would need.
+#[derive(Default)]
+struct Draft {
+    /// Longer than `len`. Small writes are fastest to a slice, whose end stays in a register.
+    bytes: Vec<u8>,
+    len: usize,
+    slots: Vec<Slot>,
+    ends: Vec<u32>,
+}
+
+impl Draft {
+    fn clear(&mut self) {
+        self.len = 0;
+        self.slots.clear();
+        self.ends.clear();
+    }
+
+    /// Adds a step, unless it is not the first and would take the run past `most_bytes`.
+    #[inline(always)]
+    fn add(&mut self, stretch: &Stretch<'_>, slot: Slot, most_bytes: usize) -> bool {
+        let most = self.len + stretch.most_len();
+        if most > most_bytes && self.len > 0 {
+            return false;
+        }
+        if most > self.bytes.len() {
+            self.bytes.resize(most.max(2 * self.len), 0);
+        }
+        let mut room = &mut self.bytes[self.len..most];
+        stretch.write(&mut room);
+        self.len = most - room.len();
+        self.slots.push(slot);
+        self.ends.push(self.len as u32);
+        true
     }
 }
 
@@ -147,12 +184,12 @@ impl Runs {
         self.holders.resize(walk.tree.head.slots, [NO_RUN; 2]);
         self.order.clear();
         self.joins += 1;
-        let mut stretches = Vec::with_capacity(target / 64);
+        let mut draft = Draft::default();
         let mut step = walk.first();
         while step.slot != NONE {
             let number = match self.starting_at(step) {
                 Some(number) => number,
-                None => self.make(walk, step, most_bytes, &mut stretches)?,
+                None => self.make(walk, step, most_bytes, &mut draft)?,
             };
             let run = self.by_number[number as usize].as_mut()?;
             run.joined = self.joins;
@@ -176,41 +213,35 @@ impl Runs {
     }
 
     /// Makes a run from `first` up to the next run that holds, or up to `most_bytes`.
-    fn make<'a>(
+    fn make(
         &mut self,
-        walk: &Walk<'a>,
+        walk: &Walk<'_>,
         first: Step,
         most_bytes: usize,
-        stretches: &mut Vec<(Stretch<'a>, (Slot, u32))>,
+        draft: &mut Draft,
     ) -> Option<Number> {
         let number = self.unused.pop().unwrap_or_else(|| {
             self.by_number.push(None);
             (self.by_number.len() - 1) as Number
         });
-        stretches.clear();
-        let (mut step, mut len, mut has_flags) = (first, 0, false);
+        draft.clear();
+        let (mut step, mut has_flags) = (first, false);
+        let may_meet_one = self.unused.len() + 1 < self.by_number.len();
         loop {
             let node = walk.tree.node(step.slot);
             let (stretch, next) = walk.take(step, node)?;
-            let longer = len + stretch.len();
-            if longer > most_bytes && len > 0 {
+            if !draft.add(&stretch, if step.is_end { NONE } else { step.slot }, most_bytes) {
                 break;
             }
-            stretches.push((stretch, (if step.is_end { NONE } else { step.slot }, longer as u32)));
             has_flags |= node.visible.is_some();
             self.holders[step.slot as usize][usize::from(step.is_end)] = number;
-            (step, len) = (next, longer);
-            if step.slot == NONE || self.starting_at(step).is_some() {
+            step = next;
+            if step.slot == NONE || (may_meet_one && self.starting_at(step).is_some()) {
                 break;
             }
         }
-        let escaped = arena::fill_exactly(len, |mut out| {
-            for (stretch, _) in &*stretches {
-                stretch.write(&mut out);
-            }
-        });
-        let (slots, ends): (Vec<_>, Vec<_>) = stretches.iter().map(|&(_, step)| step).unzip();
-        let (slots, ends) = (slots.into(), ends.into());
+        let escaped = arena::fill(draft.len, |out| out.put(&draft.bytes[..draft.len]));
+        let (slots, ends) = (draft.slots[..].into(), draft.ends[..].into());
         let run =
             Run { escaped, plain: None, first, next: step, has_flags, slots, ends, joined: 0 };
         self.by_number[number as usize] = Some(run);

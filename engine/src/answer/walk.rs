@@ -39,6 +39,14 @@ impl Stretch<'_> {
         len
     }
 
+    /// No less than [`len`](Self::len), and cheaper to work out.
+    #[inline(always)]
+    pub fn most_len(&self) -> usize {
+        const STATES: usize =
+            SELECTED.bytes.len() + FOCUSED.bytes.len() + HIDDEN.bytes.len() + HOVERED.bytes.len();
+        self.start.as_ref().map_or(0, |start| start.own.most_len() + STATES) + self.tail.len()
+    }
+
     #[inline(always)]
     pub fn write(&self, out: &mut impl Sink) {
         if let Some(start) = &self.start {

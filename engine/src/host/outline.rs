@@ -2,7 +2,7 @@
 
 use super::{Answer, Error};
 use crate::Role;
-use crate::wire::parse::{Json, Parser};
+use crate::wire::parse::{Json, Padded, Parser};
 
 /// The deepest nesting that is walked, in levels of JSON: a tree of depth 511.
 const MAX_LEVELS: usize = 1_024;
@@ -63,8 +63,9 @@ impl Answer {
         &self,
         mut visit: impl FnMut(&Entry<'_>) -> Result<(), E>,
     ) -> Result<(), E> {
-        let mut bytes = self.json().as_bytes().to_vec();
-        let walked = Parser::new(MAX_LEVELS).parse(&mut bytes, |answer| {
+        let mut buffer = Vec::new();
+        let text = Padded::copy(self.json().as_bytes(), &mut buffer);
+        let walked = Parser::new(MAX_LEVELS).parse(text, |answer| {
             let mut pending = Vec::from_iter(answer.get("root").map(|root| (root, 1, true)));
             while let Some((element, depth, last)) = pending.pop() {
                 visit(&entry(element, depth, last))?;

@@ -3,7 +3,9 @@
 use std::convert::Infallible;
 use std::io::{self, ErrorKind, IoSlice};
 use std::pin::Pin;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
@@ -16,7 +18,7 @@ use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, ReadBuf};
 use tokio::net::TcpStream;
-use tokio::time::{Instant, Sleep, sleep, timeout};
+use tokio::time::{Sleep, sleep, timeout};
 
 use super::Session;
 use super::body::{Kind, Vectored};
@@ -31,72 +33,71 @@ const STALL: Duration = Duration::from_secs(10);
 const LINGER_BYTES: u64 = 1 << 20;
 const LINGER: Duration = Duration::from_secs(1);
 
-/// What the listener, the service and the socket need to know of a connection.
-#[derive(Clone, Default)]
-pub(super) struct Shared(Arc<Mutex<Standing>>);
-
+/// What the listener, the service and the socket need to know of a connection. Only its own task
+/// writes it.
 #[derive(Default)]
-struct Standing {
-    /// When it last showed the token; `None` if it never has.
-    trusted: Option<Instant>,
+pub(super) struct Standing {
+    /// When it last showed the token, by [`CLOCK`]; 0 if it never has.
+    trusted: AtomicU64,
     /// Whether part of a request has come, and has had no answer yet.
-    is_receiving: bool,
-    is_watching: bool,
+    is_receiving: AtomicBool,
+    is_watching: AtomicBool,
 }
 
-impl Shared {
-    fn lock(&self) -> MutexGuard<'_, Standing> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
+/// Counts the requests that showed a token. It orders them for less than the time would cost.
+static CLOCK: AtomicU64 = AtomicU64::new(1);
 
+impl Standing {
     fn begin(&self, has_token: bool) {
-        let mut standing = self.lock();
-        standing.is_receiving = true;
+        self.is_receiving.store(true, Relaxed);
         if has_token {
-            standing.trusted = Some(Instant::now());
+            self.trusted.store(CLOCK.fetch_add(1, Relaxed), Relaxed);
         }
     }
 
     fn answered(&self, with_watch: bool) {
-        let mut standing = self.lock();
-        (standing.is_receiving, standing.is_watching) = (false, with_watch);
+        self.is_receiving.store(false, Relaxed);
+        self.is_watching.store(with_watch, Relaxed);
     }
 
     /// Its claim to stay open. The least is displaced first.
     pub fn claim(&self) -> impl Ord + use<> {
-        let standing = self.lock();
-        (standing.is_watching, standing.trusted)
+        (self.is_watching(), self.trusted.load(Relaxed))
     }
 
     pub fn is_trusted(&self) -> bool {
-        self.lock().trusted.is_some()
+        self.trusted.load(Relaxed) != 0
     }
 
     pub fn is_watching(&self) -> bool {
-        self.lock().is_watching
+        self.is_watching.load(Relaxed)
     }
 }
 
-pub(super) async fn serve(stream: TcpStream, session: Arc<Session>, standing: Shared) {
+pub(super) async fn serve(stream: TcpStream, session: Arc<Session>, standing: Arc<Standing>) {
     let _ = stream.set_nodelay(true);
-    let (session, shared) = (&session, &standing);
-    let service = service_fn(|request: Request<Incoming>| async move {
-        let (head, body) = request.into_parts();
-        let admitted = session.endpoint.admit(&head);
-        shared.begin(!matches!(admitted, Err(Refusal::Origin | Refusal::Token)));
-        let has_body = !body.is_end_stream();
-        let mut response = match admitted {
-            Ok(()) => session.serve(head, body).await,
-            Err(refusal) => refuse(refusal),
-        };
-        // hyper closes if it leaves a body unread, but does not always say so.
-        if has_body && (admitted.is_err() || response.status() == StatusCode::PAYLOAD_TOO_LARGE) {
-            response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+    let (session, standing) = (&session, &*standing);
+    let service = service_fn(|request: Request<Incoming>| {
+        // Outside the future, which hyper moves whole and which would otherwise hold both forms.
+        let (mut head, mut body) = request.into_parts();
+        async move {
+            let admitted = session.endpoint.admit(&head);
+            standing.begin(!matches!(admitted, Err(Refusal::Origin | Refusal::Token)));
+            let has_body = !body.is_end_stream();
+            let mut response = match admitted {
+                Ok(()) => session.serve(&mut head, Pin::new(&mut body)).await,
+                Err(refusal) => refuse(refusal),
+            };
+            // hyper closes if it leaves a body unread, but does not always say so.
+            let is_unread = admitted.is_err() || response.status() == StatusCode::PAYLOAD_TOO_LARGE;
+            if has_body && is_unread {
+                response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+            }
+            standing.answered(matches!(response.body().0, Kind::Watch(_)));
+            Ok::<_, Infallible>(response.map(Vectored))
         }
-        shared.answered(matches!(response.body().0, Kind::Watch(_)));
-        Ok::<_, Infallible>(response.map(Vectored))
     });
-    let socket = Socket { stream, standing: standing.clone(), read_stall: None, write_stall: None };
+    let socket = Socket { stream, standing, read_stall: None, write_stall: None };
     let mut connection = http1::Builder::new()
         .half_close(true)
         .auto_date_header(false)
@@ -116,9 +117,9 @@ pub(super) async fn serve(stream: TcpStream, session: Arc<Session>, standing: Sh
 /// A stream that fails when it stalls. hyper's own timeout covers only a request's head, and sets
 /// a timer for each one; here a timer is set only once something has had to wait, so a prompt
 /// exchange and an idle host set none.
-struct Socket {
+struct Socket<'a> {
     stream: TcpStream,
-    standing: Shared,
+    standing: &'a Standing,
     read_stall: Option<Pin<Box<Sleep>>>,
     write_stall: Option<Pin<Box<Sleep>>>,
 }
@@ -128,7 +129,36 @@ fn poll_stall<T>(stall: &mut Option<Pin<Box<Sleep>>>, cx: &mut Context<'_>) -> P
     Poll::Ready(Err(ErrorKind::TimedOut.into()))
 }
 
-impl AsyncRead for Socket {
+/// `writev` raises SIGPIPE if the host has gone, which ends an app that has not set it aside.
+#[cfg(target_os = "linux")]
+fn poll_send(
+    stream: &mut TcpStream,
+    cx: &mut Context<'_>,
+    slices: &[IoSlice<'_>],
+) -> Poll<io::Result<usize>> {
+    use rustix::net::{SendFlags, sendmsg};
+    let send = || Ok(sendmsg(&*stream, slices, &mut Default::default(), SendFlags::NOSIGNAL)?);
+    loop {
+        match stream.try_io(tokio::io::Interest::WRITABLE, send) {
+            Err(error) if error.kind() == ErrorKind::WouldBlock => {
+                ready!(stream.poll_write_ready(cx))?;
+            }
+            sent => return Poll::Ready(sent),
+        }
+    }
+}
+
+/// macOS's sockets are made with `SO_NOSIGPIPE`, and Windows has no such signal.
+#[cfg(not(target_os = "linux"))]
+fn poll_send(
+    stream: &mut TcpStream,
+    cx: &mut Context<'_>,
+    slices: &[IoSlice<'_>],
+) -> Poll<io::Result<usize>> {
+    Pin::new(stream).poll_write_vectored(cx, slices)
+}
+
+impl AsyncRead for Socket<'_> {
     fn poll_read(
         self: Pin<&mut Self>,
         cx: &mut Context<'_>,
@@ -136,18 +166,19 @@ impl AsyncRead for Socket {
     ) -> Poll<io::Result<()>> {
         let this = self.get_mut();
         let read = Pin::new(&mut this.stream).poll_read(cx, buf);
-        let mut standing = this.standing.lock();
-        if standing.trusted.is_some() && !standing.is_receiving {
+        if this.standing.is_trusted() && !this.standing.is_receiving.load(Relaxed) {
             this.read_stall = None;
         } else if read.is_pending() {
             return poll_stall(&mut this.read_stall, cx);
         }
-        standing.is_receiving |= read.is_ready();
+        if read.is_ready() {
+            this.standing.is_receiving.store(true, Relaxed);
+        }
         read
     }
 }
 
-impl AsyncWrite for Socket {
+impl AsyncWrite for Socket<'_> {
     fn poll_write(
         self: Pin<&mut Self>,
         cx: &mut Context<'_>,
@@ -162,7 +193,7 @@ impl AsyncWrite for Socket {
         slices: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
         let this = self.get_mut();
-        let written = Pin::new(&mut this.stream).poll_write_vectored(cx, slices);
+        let written = poll_send(&mut this.stream, cx, slices);
         if written.is_pending() {
             return poll_stall(&mut this.write_stall, cx);
         }

@@ -6,6 +6,8 @@ use std::{io, thread};
 use tokio::runtime::{self, Handle};
 use tokio::sync::oneshot;
 
+use super::listener::MAX_CONNECTIONS;
+
 /// The app's runtime, or a thread of our own that starts when it is first needed and ends when
 /// this is dropped.
 pub(crate) enum Executor {
@@ -42,6 +44,7 @@ fn start_thread() -> io::Result<(Handle, oneshot::Sender<()>)> {
 
     let runtime = runtime::Builder::new_current_thread()
         .enable_io()
+        .max_io_events_per_tick(MAX_CONNECTIONS)
         .enable_time()
         .thread_name("ambient-locate")
         .build()?;

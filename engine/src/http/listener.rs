@@ -12,11 +12,11 @@ use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::task::{JoinHandle, yield_now};
 use tokio::time::{Instant, sleep, timeout_at};
 
-use super::connection::{self, Shared};
+use super::connection::{self, Standing};
 use super::{Executor, Session};
 
 /// A host needs one or two. One more than this displaces another.
-const MAX_CONNECTIONS: usize = 64;
+pub(super) const MAX_CONNECTIONS: usize = 64;
 /// Deep enough that a flood does not make the system drop a host's attempt, which it would repeat
 /// only after a second.
 const BACKLOG: u32 = 4_096;
@@ -92,7 +92,7 @@ impl Door {
 
 /// The open connections, oldest first.
 #[derive(Default)]
-struct Connections(Vec<(Shared, JoinHandle<()>)>);
+struct Connections(Vec<(Arc<Standing>, JoinHandle<()>)>);
 
 async fn run(door: Arc<Door>, session: Arc<Session>, _open: mpsc::Sender<()>) {
     let mut connections = Connections::default();
@@ -103,7 +103,7 @@ async fn run(door: Arc<Door>, session: Arc<Session>, _open: mpsc::Sender<()>) {
                 if connections.0.len() >= MAX_CONNECTIONS {
                     connections.displace_one().await;
                 }
-                let standing = Shared::default();
+                let standing = Arc::<Standing>::default();
                 let task =
                     tokio::spawn(connection::serve(stream, session.clone(), standing.clone()));
                 connections.0.push((standing, task));

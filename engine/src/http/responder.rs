@@ -2,7 +2,7 @@
 
 use std::convert::Infallible;
 use std::fmt;
-use std::pin::Pin;
+use std::pin::{Pin, pin};
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
@@ -85,11 +85,11 @@ impl Responder {
     where
         B: http_body::Body,
     {
-        let (session, (head, body)) = (self.session.load_full(), request.into_parts());
+        let (session, (mut head, body)) = (self.session.load_full(), request.into_parts());
         async move {
             let Some(session) = session else { return refuse(while_off(&head)) };
             match session.endpoint.admit(&head) {
-                Ok(()) => session.serve(head, body).await,
+                Ok(()) => session.serve(&mut head, pin!(body)).await,
                 Err(refusal) => refuse(refusal),
             }
         }

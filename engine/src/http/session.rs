@@ -1,7 +1,8 @@
 //! One run of a provider, from a start to its stop, as HTTP.
 
 use std::future::poll_fn;
-use std::pin::pin;
+use std::mem;
+use std::pin::Pin;
 use std::sync::Arc;
 
 use bytes::{Buf, BufMut};
@@ -34,17 +35,16 @@ impl Session {
     /// Reads the body of a request that was admitted, and answers it.
     pub(super) async fn serve<B: http_body::Body>(
         self: &Arc<Self>,
-        head: Parts,
-        body: B,
+        head: &mut Parts,
+        body: Pin<&mut B>,
     ) -> Response<Body> {
-        let response = match collect(body, |body| self.outcome(&head, body)).await {
-            Ok(outcome) => self.response(outcome, head.headers),
+        let mut response = match collect(body, |body| self.outcome(head, body)).await {
+            Ok(outcome) => self.response(outcome, mem::take(&mut head.headers)),
             Err(refusal) => return refuse(refusal),
         };
         // Waited for here, so that the reply has a length and need not be chunked.
-        let (head, mut body) = response.into_parts();
-        poll_fn(|cx| body.poll_settled(cx)).await;
-        Response::from_parts(head, body)
+        poll_fn(|cx| response.body_mut().poll_settled(cx)).await;
+        response
     }
 
     /// Answers a request whose body is at hand.
@@ -101,10 +101,9 @@ impl Session {
 
 /// Reads a body up to the limit. One that comes whole, as nearly all do, is not copied.
 async fn collect<B: http_body::Body, T>(
-    body: B,
+    mut body: Pin<&mut B>,
     read: impl FnOnce(&[u8]) -> Result<T, Refusal>,
 ) -> Result<T, Refusal> {
-    let mut body = pin!(body);
     let mut earlier = Vec::new();
     while let Some(frame) = poll_fn(|cx| body.as_mut().poll_frame(cx)).await {
         let Ok(data) = frame.map_err(|_| Refusal::Unfinished)?.into_data() else { continue };

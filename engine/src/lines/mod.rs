@@ -12,17 +12,19 @@
 //! ```
 
 mod ops;
+mod split;
 
 use std::borrow::Cow;
 use std::fmt;
-use std::io::{self, BufRead};
+use std::io::{self, Read};
 
 use serde::Serialize;
 use serde_json::Value;
 
+use self::split::Lines;
 use crate::model::Report;
 use crate::provider::Provider;
-use crate::wire::parse::{Parser, Unparsed};
+use crate::wire::parse::{Padded, Parser, Unparsed};
 
 /// The longest line, in bytes: twice the default limit on an answer.
 pub const MAX_LINE_BYTES: usize = 128 << 20;
@@ -67,22 +69,15 @@ impl Interpreter {
         Self { provider, parser: Parser::new(MAX_LINE_LEVELS), line: 0 }
     }
 
-    /// Applies each line of `input`, to its end. A bad line is an [`Event`], and no error.
+    /// Applies each line of `input`, to its end. It needs no buffer around it. A bad line is an [`Event`], and no error.
     ///
     /// # Errors
     ///
     /// Reading `input` failed.
-    pub fn run(&mut self, mut input: impl BufRead, mut tell: impl FnMut(Event)) -> io::Result<()> {
-        let mut line = Vec::new();
-        let most = MAX_LINE_BYTES + "\r\n".len();
-        while read_line(&mut input, &mut line, most)? {
-            let is_unfinished = line.len() == most && !line.ends_with(b"\n");
-            self.apply(&mut line, &mut tell);
-            if is_unfinished {
-                input.skip_until(b'\n')?;
-            }
-            line.clear();
-            line.shrink_to(RETAINED_BYTES);
+    pub fn run(&mut self, input: impl Read, mut tell: impl FnMut(Event)) -> io::Result<()> {
+        let mut lines = Lines::new(input);
+        while let Some(line) = lines.next()? {
+            self.apply(line, &mut tell);
         }
         Ok(())
     }
@@ -90,15 +85,15 @@ impl Interpreter {
     /// Applies one JSON value, which may be spread over many lines, as it is in a file. A
     /// byte-order mark is honoured, and broken UTF-8 becomes U+FFFD.
     pub fn line(&mut self, text: &[u8], mut tell: impl FnMut(Event)) {
-        self.apply(&mut text.to_vec(), &mut tell);
+        self.apply(Padded::copy(text, &mut Vec::new()), &mut tell);
     }
 
-    fn apply(&mut self, bytes: &mut Vec<u8>, tell: &mut dyn FnMut(Event)) {
+    fn apply(&mut self, text: Padded<'_>, tell: &mut dyn FnMut(Event)) {
         self.line += 1;
-        let line = self.line;
+        let (line, len) = (self.line, text.text().len());
         let problem = |code, id, message| Event::Problem { line, code, id, message };
         let mut outcome = ops::Outcome::default();
-        let report = match self.interpret(bytes, &mut outcome) {
+        let report = match self.interpret(text, &mut outcome) {
             Ok(report) => report,
             Err(why) => {
                 // The line was meant to replace what is served, which may be private by now.
@@ -106,7 +101,7 @@ impl Interpreter {
                 self.provider.store().write(|batch| batch.clear())
             }
         };
-        if bytes.len() > RETAINED_BYTES {
+        if len > RETAINED_BYTES {
             self.parser = Parser::new(MAX_LINE_LEVELS);
         }
         outcome.skipped.into_iter().for_each(|why| tell(problem("bad-line", None, why)));
@@ -119,23 +114,24 @@ impl Interpreter {
     /// Fails if the line is past a limit.
     fn interpret(
         &mut self,
-        bytes: &mut Vec<u8>,
+        line: Padded<'_>,
         outcome: &mut ops::Outcome,
     ) -> Result<Report, String> {
+        let bytes = line.text();
         let unended =
-            bytes.strip_suffix(b"\n").map_or(&bytes[..], |l| l.strip_suffix(b"\r").unwrap_or(l));
+            bytes.strip_suffix(b"\n").map_or(bytes, |l| l.strip_suffix(b"\r").unwrap_or(l));
         if unended.len() > MAX_LINE_BYTES {
             return Err(format!("the line is longer than {} MiB", MAX_LINE_BYTES >> 20));
         }
-        let start = match encoding_rs::UTF_8.decode(bytes).0 {
-            Cow::Borrowed(text) => bytes.len() - text.len(),
-            Cow::Owned(text) => {
-                *bytes = text.into_bytes();
-                0
+        let mut decoded = Vec::new();
+        let text = match encoding_rs::UTF_8.decode(bytes).0 {
+            Cow::Borrowed(text) => {
+                let len = text.len();
+                line.last(len)
             }
+            Cow::Owned(text) => Padded::copy(text.as_bytes(), &mut decoded),
         };
-        let text = &mut bytes[start..];
-        if text.trim_ascii().is_empty() {
+        if text.text().trim_ascii().is_empty() {
             return Ok(Report::default());
         }
         let store = self.provider.store();
@@ -149,23 +145,6 @@ impl Interpreter {
             }
         }
     }
-}
-
-/// Reads through the next newline, or `most` bytes, and says whether there was anything. It is
-/// `read_until` with a vectorised search.
-fn read_line(input: &mut impl BufRead, line: &mut Vec<u8>, most: usize) -> io::Result<bool> {
-    while line.len() < most && !line.ends_with(b"\n") {
-        let bytes = match input.fill_buf() {
-            Ok([]) => break,
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
-            other => other?,
-        };
-        let len =
-            memchr::memchr(b'\n', bytes).map_or(bytes.len(), |at| at + 1).min(most - line.len());
-        line.extend_from_slice(&bytes[..len]);
-        input.consume(len);
-    }
-    Ok(!line.is_empty())
 }
 
 impl fmt::Debug for Interpreter {

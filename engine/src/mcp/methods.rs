@@ -2,10 +2,10 @@
 
 use bytes::Bytes;
 use http::StatusCode;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::request::{INVALID_PARAMS, Id, LEGACY_UNKNOWN_RESOURCE, METHOD_NOT_FOUND, Request};
-use super::results::{AFTER_URI, Generation};
+use super::results::{AFTER_URI, Results, Starts};
 use super::{Endpoint, Reply, WatchEvents};
 use crate::answer::Renderer;
 use crate::model::protocol::{CURRENT_URI, LEGACY_MCP_VERSIONS, LOCATION_PREFIX, TOOL};
@@ -41,24 +41,21 @@ fn ok(reply: Reply) -> Outcome {
 impl Endpoint {
     pub(super) fn call(&self, request: &Request<'_>) -> Outcome {
         let (settings, id) = (&self.store.settings, &request.id);
-        let results = self.generation(request.is_legacy);
-        let fixed = |result: &str| ok(Reply::starting(id, result).ending("}"));
+        let results = Results { settings, is_legacy: request.is_legacy };
+        let whole = |result: Value| ok(Reply::whole(id, &result));
         match (request.method, request.is_legacy) {
             ("resources/read", _) => self.read(request),
-            ("resources/list", _) => fixed(&results.resources),
-            ("resources/templates/list", _) => fixed(&results.templates),
-            ("ping", _) => fixed(&results.ping),
-            ("tools/list", _) if settings.offers_tool => fixed(&results.tools),
-            ("tools/call", _) if settings.offers_tool => ok(self.call_tool(request)),
-            ("server/discover", false) => fixed(&self.results.discover),
+            ("resources/list", _) => whole(results.resources()),
+            ("resources/templates/list", _) => whole(results.templates()),
+            ("ping", _) => whole(results.ping()),
+            ("tools/list", _) if settings.offers_tool => whole(results.tools()),
+            ("tools/call", _) if settings.offers_tool => ok(self.call_tool(request, results)),
+            ("server/discover", false) => whole(results.discover()),
             ("subscriptions/listen", false) if !settings.pinned => listen(request),
             ("initialize", true) => {
                 let asked = request.param("protocolVersion").and_then(Json::as_str);
                 let known = asked.filter(|version| LEGACY_MCP_VERSIONS.contains(version));
-                fixed(
-                    &[&self.results.initialize, known.unwrap_or(LEGACY_MCP_VERSIONS[0]), "\"}"]
-                        .concat(),
-                )
+                whole(results.initialize(known.unwrap_or(LEGACY_MCP_VERSIONS[0])))
             }
             (_, is_legacy) => Outcome::Json(
                 if is_legacy { StatusCode::OK } else { StatusCode::NOT_FOUND },
@@ -67,8 +64,8 @@ impl Endpoint {
         }
     }
 
-    fn generation(&self, is_legacy: bool) -> &Generation {
-        if is_legacy { &self.results.legacy } else { &self.results.modern }
+    fn starts(&self, is_legacy: bool) -> &Starts {
+        &self.starts[usize::from(is_legacy)]
     }
 
     fn read(&self, request: &Request<'_>) -> Outcome {
@@ -82,8 +79,7 @@ impl Endpoint {
             ));
         };
         if uri == CURRENT_URI {
-            let start =
-                [&self.generation(is_legacy).read, CURRENT_URI, AFTER_URI].map(str::as_bytes);
+            let start = [&self.starts(is_legacy).read, CURRENT_URI, AFTER_URI].map(str::as_bytes);
             let len = start.iter().map(|piece| piece.len()).sum();
             let reply = Reply::result(id, len, |out| out.extend_from_slices_copy(&start));
             let answer = self.read_current(|_, renderer| renderer.escaped().clone());
@@ -118,7 +114,7 @@ impl Endpoint {
     }
 
     fn located(&self, id: &Id<'_>, location: &Location, is_legacy: bool) -> Reply {
-        let start = [&self.generation(is_legacy).read, LOCATION_PREFIX, &location.id, AFTER_URI];
+        let start = [&self.starts(is_legacy).read, LOCATION_PREFIX, &location.id, AFTER_URI];
         let len = start.iter().map(|piece| piece.len()).sum::<usize>() + LOCATION_BYTES;
         Reply::result(id, len, |out| {
             out.extend_from_slices_copy(&start.map(str::as_bytes));
@@ -127,20 +123,20 @@ impl Endpoint {
         })
     }
 
-    fn call_tool(&self, request: &Request<'_>) -> Reply {
-        let (id, results) = (&request.id, self.generation(request.is_legacy));
+    fn call_tool(&self, request: &Request<'_>, results: Results<'_>) -> Reply {
+        let id = &request.id;
         if request.param("name").and_then(Json::as_str) != Some(TOOL) {
             return Reply::error(Some(id), INVALID_PARAMS, "unknown tool", None);
         }
         self.read_current(|tree, renderer| {
             // A tool's callers don't know the mark, so they can't ask the user for consent.
             if tree.head.sensitive && !tree.is_withheld(&self.store.settings) {
-                return Reply::starting(id, &results.tool_withheld).ending("}");
+                return Reply::whole(id, &results.tool_withheld());
             }
             let mut both = renderer.escaped().to_vec();
             both.push(Bytes::from_static(br#""}],"structuredContent":"#));
             both.extend(renderer.plain());
-            Reply::starting(id, &results.call).then(both.into()).ending("}}")
+            Reply::starting(id, &self.starts(request.is_legacy).call).then(both.into()).ending("}}")
         })
     }
 

@@ -15,12 +15,12 @@ pub(crate) use self::gate::{MAX_REQUEST_BYTES, Refusal, refuse_origin};
 pub(crate) use self::methods::Outcome;
 pub(crate) use self::reply::Reply;
 use self::request::Request;
-use self::results::Results;
 pub(crate) use self::results::WatchEvents;
+use self::results::{Results, Starts};
 use crate::answer::Renderer;
 use crate::discovery::Token;
 use crate::tree::Store;
-use crate::wire::parse::Parser;
+use crate::wire::parse::{Padded, Parser};
 
 /// Real requests nest four or five levels; the rest is room for a client's capabilities.
 const MAX_REQUEST_LEVELS: usize = 128;
@@ -37,7 +37,8 @@ pub(crate) struct Endpoint {
     /// The one path that it answers on, unless the app's server does the routing.
     path: Option<&'static str>,
     has_callback: bool,
-    results: Results,
+    /// For modern clients, and for legacy ones.
+    starts: [Starts; 2],
     /// Readers take turns here. No writer ever does.
     reading: Mutex<Reading>,
 }
@@ -57,16 +58,16 @@ impl Endpoint {
         path: Option<&'static str>,
         has_callback: bool,
     ) -> Self {
-        let results = Results::new(&store.settings);
+        let settings = &store.settings;
+        let starts = [false, true].map(|is_legacy| Results { settings, is_legacy }.starts());
         let reading = Reading { renderer: Renderer::new(instance), last_read: None, watches: 0 };
-        Self { store, token, path, has_callback, results, reading: Mutex::new(reading) }
+        Self { store, token, path, has_callback, starts, reading: Mutex::new(reading) }
     }
 
     /// Answers a request that [`admit`](Self::admit) has passed: checks 6 to 14, then the method.
     pub fn answer(&self, head: &Parts, body: &[u8]) -> Outcome {
         PARSER.with_borrow_mut(|(parser, copy)| {
-            copy.clear();
-            copy.extend_from_slice(body);
+            let copy = Padded::copy(body, copy);
             let outcome = parser.parse(copy, |json| match Request::check(json, &head.headers) {
                 Ok(request) => self.call(&request),
                 Err(outcome) => outcome,

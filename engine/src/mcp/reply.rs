@@ -41,7 +41,11 @@ impl Reply {
         }))
     }
 
-    /// A reply whose `result` is, or starts with, `json`.
+    pub(super) fn whole(id: &Id<'_>, result: &Value) -> Self {
+        Self::starting(id, &result.to_string()).ending("}")
+    }
+
+    /// A reply whose `result` starts with `json`.
     pub(super) fn starting(id: &Id<'_>, json: &str) -> Self {
         Self::result(id, json.len(), |out| out.extend_from_slice_copy(json.as_bytes()))
     }

@@ -1,4 +1,5 @@
-//! The parts of results that are the same for every request, written once at the start.
+//! The parts of results that are the same for every request. Those of reads are written once, at
+//! the start; the rest are asked for too seldom to be worth keeping.
 
 use bytes::Bytes;
 use serde_json::{Value, json};
@@ -11,59 +12,51 @@ use crate::model::protocol::{
 
 const JSON: &str = "application/json";
 
-pub(super) struct Results {
-    pub modern: Generation,
-    pub legacy: Generation,
-    pub discover: String,
-    /// The start of `initialize`, up to the inside of its `protocolVersion`.
-    pub initialize: String,
-}
-
-/// What both generations of MCP ask for, as one of them wants it.
-pub(super) struct Generation {
-    pub ping: String,
-    pub resources: String,
-    pub templates: String,
-    pub tools: String,
-    pub tool_withheld: String,
-    /// The start of a `resources/read`, up to the inside of its `uri`.
-    pub read: String,
-    /// The start of a `tools/call`, up to the inside of its `text`.
-    pub call: String,
-}
-
 /// What follows the `uri` of a `resources/read`, up to the inside of its `text`.
 pub(super) const AFTER_URI: &str = r#"","mimeType":"application/json","text":""#;
 
-impl Results {
-    pub fn new(settings: &Settings) -> Self {
-        let server = json!({ "name": settings.app.name, "version": settings.app.version });
-        let extension = json!({ EXTENSION: { "version": settings.protocol() } });
-        let complete = json!({
-            "resultType": "complete",
-            "_meta": { "io.modelcontextprotocol/serverInfo": server },
-        });
-        // The protocol's own examples leave these two out, and real clients then reject the result.
-        let cacheable = merged(&complete, json!({ "ttlMs": 0, "cacheScope": "private" }));
-
-        let tools = if settings.offers_tool { json!({ "tools": {} }) } else { json!({}) };
-        let resources = if settings.pinned { json!({}) } else { json!({ "subscribe": true }) };
-        let modern = merged(&tools, json!({ "resources": resources, "extensions": extension }));
-        let legacy = merged(&tools, json!({ "resources": {}, "experimental": extension }));
-        let discover = json!({ "supportedVersions": [MCP_VERSION], "capabilities": modern });
-        Self {
-            modern: Generation::new(settings, &complete, &cacheable),
-            legacy: Generation::new(settings, &json!({}), &json!({})),
-            discover: merged(&cacheable, discover).to_string(),
-            initialize: opened(&json!({ "capabilities": legacy, "serverInfo": server }))
-                + r#""protocolVersion":""#,
-        }
-    }
+/// How the results that carry an answer start, for one generation of MCP.
+pub(super) struct Starts {
+    /// A `resources/read`, up to the inside of its `uri`.
+    pub read: String,
+    /// A `tools/call`, up to the inside of its `text`.
+    pub call: String,
 }
 
-impl Generation {
-    /// Every result has the members of `complete`, and some have those of `cacheable`.
-    fn new(settings: &Settings, complete: &Value, cacheable: &Value) -> Self {
+/// A provider's results, as one generation of MCP wants them.
+#[derive(Clone, Copy)]
+pub(super) struct Results<'a> {
+    pub settings: &'a Settings,
+    pub is_legacy: bool,
+}
+
+impl Results<'_> {
+    pub fn starts(self) -> Starts {
+        Starts {
+            read: opened(&self.cacheable(json!({}))) + r#""contents":[{"uri":""#,
+            call: opened(&self.complete(json!({}))) + r#""content":[{"type":"text","text":""#,
+        }
+    }
+
+    pub fn ping(self) -> Value {
+        self.complete(json!({}))
+    }
+
+    pub fn discover(self) -> Value {
+        let resources = if self.settings.pinned { json!({}) } else { json!({ "subscribe": true }) };
+        let capabilities = self.capabilities(resources, "extensions");
+        self.cacheable(json!({ "supportedVersions": [MCP_VERSION], "capabilities": capabilities }))
+    }
+
+    pub fn initialize(self, version: &str) -> Value {
+        json!({
+            "protocolVersion": version,
+            "capabilities": self.capabilities(json!({}), "experimental"),
+            "serverInfo": self.server(),
+        })
+    }
+
+    pub fn resources(self) -> Value {
         let current = json!({
             "uri": CURRENT_URI,
             "name": "current",
@@ -71,7 +64,11 @@ impl Generation {
             "description": "What the user has open, focused and selected in this app.",
             "mimeType": JSON,
         });
-        let location = settings.offers_locate.then(|| {
+        self.cacheable(json!({ "resources": [current] }))
+    }
+
+    pub fn templates(self) -> Value {
+        let location = self.settings.offers_locate.then(|| {
             json!({
                 "uriTemplate": format!("{LOCATION_PREFIX}{{id}}"),
                 "name": "location",
@@ -80,6 +77,10 @@ impl Generation {
                 "mimeType": JSON,
             })
         });
+        self.cacheable(json!({ "resourceTemplates": location.as_slice() }))
+    }
+
+    pub fn tools(self) -> Value {
         let tool = json!({
             "name": TOOL,
             "title": "Current context",
@@ -88,17 +89,39 @@ impl Generation {
             "inputSchema": { "type": "object" },
             "annotations": { "readOnlyHint": true, "openWorldHint": false },
         });
-        let withheld = "The app marked its current context as sensitive, so it was left out.";
-        let withheld = json!({ "content": [{ "type": "text", "text": withheld }] });
-        Self {
-            ping: complete.to_string(),
-            resources: merged(cacheable, json!({ "resources": [current] })).to_string(),
-            templates: merged(cacheable, json!({ "resourceTemplates": location.as_slice() }))
-                .to_string(),
-            tools: merged(cacheable, json!({ "tools": [tool] })).to_string(),
-            tool_withheld: merged(complete, withheld).to_string(),
-            read: opened(cacheable) + r#""contents":[{"uri":""#,
-            call: opened(complete) + r#""content":[{"type":"text","text":""#,
+        self.cacheable(json!({ "tools": [tool] }))
+    }
+
+    pub fn tool_withheld(self) -> Value {
+        let why = "The app marked its current context as sensitive, so it was left out.";
+        self.complete(json!({ "content": [{ "type": "text", "text": why }] }))
+    }
+
+    fn server(self) -> Value {
+        json!({ "name": self.settings.app.name, "version": self.settings.app.version })
+    }
+
+    /// `extensions` is this generation's name for where the protocol is declared.
+    fn capabilities(self, resources: Value, extensions: &str) -> Value {
+        let ours = json!({ EXTENSION: { "version": self.settings.protocol() } });
+        let tools = if self.settings.offers_tool { json!({ "tools": {} }) } else { json!({}) };
+        merged(&tools, json!({ "resources": resources, extensions: ours }))
+    }
+
+    /// With the members that every modern result has.
+    fn complete(self, result: Value) -> Value {
+        let meta = || json!({ "io.modelcontextprotocol/serverInfo": self.server() });
+        match self.is_legacy {
+            true => result,
+            false => merged(&json!({ "resultType": "complete", "_meta": meta() }), result),
+        }
+    }
+
+    /// The protocol's own examples leave these two out, and real clients then reject the result.
+    fn cacheable(self, result: Value) -> Value {
+        match self.is_legacy {
+            true => result,
+            false => self.complete(merged(&json!({ "ttlMs": 0, "cacheScope": "private" }), result)),
         }
     }
 }

@@ -250,6 +250,7 @@ macro_rules! roles {
             }
 
             /// The role that the protocol spells so, if there is one.
+            #[inline(always)]
             pub fn from_name(name: &str) -> Option<Role> {
                 match name {
                     $(stringify!($role) => Some(Role::$role),)*

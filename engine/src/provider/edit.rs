@@ -190,8 +190,9 @@ impl Edit {
     #[inline]
     pub(super) fn run(store: &Store, steps: impl FnOnce(&mut Self)) -> Report {
         let spare = SPARE.try_with(Cell::take).ok().flatten();
-        let mut edit =
-            spare.unwrap_or_else(|| Box::new(Self { steps: Vec::new(), text: String::new() }));
+        // A step is large, and a plain `push` would make room for four.
+        let new = || Box::new(Self { steps: Vec::with_capacity(1), text: String::new() });
+        let mut edit = spare.unwrap_or_else(new);
         steps(&mut edit);
         edit.commit(store)
     }

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::wire::parse::{Json, Parser};
+use crate::wire::parse::{Json, Padded, Parser};
 use crate::{Error, Snapshot};
 
 /// The figures of one answer, with nothing of its content.
@@ -51,7 +51,9 @@ impl Sizes {
 
     /// Also shows `id` each element's id, if it is going to succeed.
     pub(super) fn visit(answer: &str, id: impl FnMut(&str)) -> Result<Self, Error> {
-        let sizes = Parser::new(usize::MAX).parse(&mut answer.as_bytes().to_vec(), |answer| {
+        let mut buffer = Vec::new();
+        let text = Padded::copy(answer.as_bytes(), &mut buffer);
+        let sizes = Parser::new(usize::MAX).parse(text, |answer| {
             let root = answer.get("root").filter(|root| root.is_object())?;
             Some(Self { answer_bytes: json_bytes(answer), ..Self::of_tree(root, id) })
         });

@@ -1,5 +1,7 @@
 //! The steps of an edit.
 
+use std::mem;
+
 use foldhash::HashMap;
 use triomphe::Arc;
 
@@ -35,7 +37,7 @@ pub(super) struct Ledger {
     pub encoder: Encoder,
     /// Counts publishes and `set` steps.
     pub pass: u32,
-    /// The slots that this batch has written.
+    /// The slots whose links or states this batch has written.
     pub touched: Vec<Slot>,
     /// The slots whose ids may be gone when this batch ends.
     pub leaving: Vec<Slot>,
@@ -56,6 +58,8 @@ pub(super) struct Note {
     /// Whether it is in a parent's list of children.
     pub linked: bool,
     pub has_order: bool,
+    /// Whether it is in [`Ledger::touched`].
+    pub is_touched: bool,
 }
 
 impl Ledger {
@@ -201,7 +205,7 @@ impl<'a> Batch<'a> {
     }
 
     /// Stores what the encoder holds, unless the slot has just that, and reports its repairs.
-    #[inline]
+    #[inline(always)]
     pub(super) fn store_encoded(&mut self, slot: Slot, id: &str) {
         let encoder = &mut self.ledger.encoder;
         while !encoder.problems.is_empty() {
@@ -213,24 +217,21 @@ impl<'a> Batch<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn replace_own(&mut self, slot: Slot, own: Option<Encoded>) -> Option<Encoded> {
         self.tree.head.own_bytes += own.as_ref().map_or(0, Encoded::rough_len);
-        let old = std::mem::replace(&mut self.node_mut(slot).own, own);
+        let old = mem::replace(&mut self.tree.node_mut(slot).own, own);
         self.tree.head.own_bytes -= old.as_ref().map_or(0, Encoded::rough_len);
         old
     }
 
-    /// Every write to a node goes through here, which is how readers learn what is stale.
+    /// For a write to anything but an element's own bytes.
     #[inline]
     pub(super) fn node_mut(&mut self, slot: Slot) -> &mut Node {
-        let stamp = self.tree.head.stamp;
-        let node = self.tree.nodes.get_mut(slot, stamp);
-        if node.stamp != stamp {
-            node.stamp = stamp;
+        if !mem::replace(&mut self.note(slot).is_touched, true) {
             self.ledger.touched.push(slot);
         }
-        node
+        self.tree.node_mut(slot)
     }
 
     #[inline]

@@ -13,9 +13,10 @@ const BOOK: usize = PAGE * PAGES;
 /// A write copies a page only if another clone holds it. The writer alternates between two
 /// clones, and brings the idle one up to date with [`catch_up`](Self::catch_up); so with no reader
 /// about, a write allocates nothing and costs the same at any size.
+#[derive(Default)]
 pub(super) struct Paged<T> {
     books: Vec<Arc<Book<T>>>,
-    blank: Arc<[T; PAGE]>,
+    blank: T,
     /// What was written since this clone last caught up; `None` if that is too much to list.
     written: Option<Vec<u32>>,
 }
@@ -32,13 +33,12 @@ impl<T: Clone + Default> Paged<T> {
     #[inline]
     pub fn get(&self, index: u32) -> &T {
         let index = index as usize;
-        let page =
-            self.books.get(index / BOOK).map_or(&self.blank, |b| &b.pages[index / PAGE % PAGES]);
-        &page[index % PAGE]
+        let book = self.books.get(index / BOOK);
+        book.map_or(&self.blank, |book| &book.pages[index / PAGE % PAGES][index % PAGE])
     }
 
     /// For writing. `stamp` is what [`written_since`](Self::written_since) goes by.
-    #[inline]
+    #[inline(always)]
     pub fn get_mut(&mut self, index: u32, stamp: u64) -> &mut T {
         match &mut self.written {
             // Past this, sharing every page again is cheaper than repeating each write.
@@ -49,7 +49,7 @@ impl<T: Clone + Default> Paged<T> {
         self.entry(index as usize, stamp)
     }
 
-    #[inline]
+    #[inline(always)]
     fn entry(&mut self, index: usize, stamp: u64) -> &mut T {
         if index / BOOK >= self.books.len() {
             self.grow(index / BOOK + 1);
@@ -62,7 +62,8 @@ impl<T: Clone + Default> Paged<T> {
 
     #[cold]
     fn grow(&mut self, books: usize) {
-        let pages = array::from_fn(|_| self.blank.clone());
+        let blank = Arc::new(array::from_fn(|_| T::default()));
+        let pages = array::from_fn(|_| blank.clone());
         self.books.resize(books, Arc::new(Book { stamp: 0, stamps: [0; PAGES], pages }));
     }
 
@@ -80,6 +81,11 @@ impl<T: Clone + Default> Paged<T> {
         self.written.get_or_insert_default().clear();
     }
 
+    /// What was written since it last caught up, unless that was too much to list.
+    pub fn written(&self) -> Option<&[u32]> {
+        self.written.as_deref()
+    }
+
     /// Every entry of every page that was written with a stamp later than `stamp`.
     pub fn written_since(&self, stamp: u64) -> impl Iterator<Item = (u32, &T)> {
         let books = self.books.iter().enumerate().filter(move |(_, book)| book.stamp > stamp);
@@ -92,15 +98,9 @@ impl<T: Clone + Default> Paged<T> {
     }
 }
 
-/// A new or cloned array has no list of writes, so whatever catches up with it shares it whole.
-impl<T: Default> Default for Paged<T> {
-    fn default() -> Self {
-        Self { books: Vec::new(), blank: Arc::new(array::from_fn(|_| T::default())), written: None }
-    }
-}
-
-impl<T> Clone for Paged<T> {
+/// Like a new array, a clone has no list of writes, so whatever catches up with it shares it whole.
+impl<T: Default> Clone for Paged<T> {
     fn clone(&self) -> Self {
-        Self { books: self.books.clone(), blank: self.blank.clone(), written: None }
+        Self { books: self.books.clone(), ..Self::default() }
     }
 }

@@ -178,8 +178,8 @@ impl Batch<'_> {
                 continue;
             };
             level.previous = slot;
-            self.write(slot, &given, &levels, &mut marks);
-            if given.children.is_some() || self.tree.node(slot).first_child != NONE {
+            let has_children = self.write(slot, &given, &levels, &mut marks);
+            if has_children || given.children.is_some() {
                 let rest = given.children.unwrap_or_default();
                 levels.push(Level { parent: slot, previous: NONE, rest });
             }
@@ -231,30 +231,36 @@ impl Batch<'_> {
         }
     }
 
-    /// Writes one element's own fields and states.
-    #[inline]
+    /// Writes one element's own fields and states, and says whether it has children so far.
+    #[inline(always)]
     fn write<C>(
         &mut self,
         slot: Slot,
         given: &Given<'_, C>,
         levels: &[Level<C>],
         marks: &mut [Mark; 2],
-    ) {
+    ) -> bool {
         let (settings, id) = (self.settings, given.fields.id);
         let limits = &settings.limits;
         self.note(slot).pass = self.ledger.pass;
-        let (mut node, depth) = (self.tree.node(slot), levels.len() + 1);
+        let (node, depth) = (self.tree.node(slot), levels.len() + 1);
+        let (has_children, states) = (node.first_child != NONE, (node.selected, node.visible));
         let is_root = slot == self.tree.head.root;
-        let is_same = node.own.as_ref().is_some_and(|own| own.is_verbatim(&given.fields));
-        if !is_same || is_root || !self.ledger.encoder.problems.is_empty() {
+        let is_plain = !is_root && self.ledger.encoder.problems.is_empty();
+        let own_levels = if let Some(own) = &node.own
+            && is_plain
+            && own.is_verbatim(&given.fields)
+        {
+            own.levels()
+        } else {
             let root = is_root.then_some((settings.app.name.as_str(), settings.via.as_deref()));
             let room = Room { bytes: limits.element_bytes, levels: limits.levels_at(1), root };
             self.ledger.encoder.encode(&given.fields, room);
             self.store_encoded(slot, id);
-            node = self.tree.node(slot);
-        }
-        self.too_deep |= depth > limits.depth || node.own().levels() > limits.levels_at(depth);
-        if (node.selected, node.visible) != (given.selected, given.visible) {
+            self.ledger.encoder.levels()
+        };
+        self.too_deep |= depth > limits.depth || own_levels > limits.levels_at(depth);
+        if states != (given.selected, given.visible) {
             let node = self.node_mut(slot);
             (node.selected, node.visible) = (given.selected, given.visible);
         }
@@ -264,5 +270,6 @@ impl Batch<'_> {
         if given.hovered && !marks[1].deepen(slot, levels) {
             self.report.add(id, RepairKind::Hover);
         }
+        has_children
     }
 }

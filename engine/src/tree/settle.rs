@@ -100,6 +100,7 @@ impl Batch<'_> {
         let depth = self.settings.limits.depth;
         let (mut changed, mut reshaped, mut inherits) = (false, false, false);
         for slot in self.ledger.touched.drain(..) {
+            self.ledger.notes[slot as usize].is_touched = false;
             let (old, new) = (before.node(slot), tree.node(slot));
             head.elements = head.elements + usize::from(new.in_tree) - usize::from(old.in_tree);
             if !(old.in_tree && new.in_tree) {
@@ -113,13 +114,16 @@ impl Batch<'_> {
                 (old.parent, old.visible) != (new.parent, new.visible) && new.first_child != NONE;
             changed = changed
                 || reshaped
-                || !old.own().is_served_like(new.own())
                 || before.sent_visibility(old, depth) != tree.sent_visibility(new, depth);
         }
         changed = changed
             || reshaped
             || (head.focus, head.sensitive) != (before.head.focus, before.head.sensitive)
-            || tree.display != before.display;
+            || tree.display != before.display
+            || tree.any_written(|slot| {
+                let (old, new) = (before.node(slot), tree.node(slot));
+                old.in_tree && !old.own().is_served_like(new.own())
+            });
         head.revision += u64::from(changed);
         head.shape += u64::from(reshaped);
         head.inheritance += u64::from(inherits);

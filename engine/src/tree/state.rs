@@ -90,6 +90,14 @@ impl Tree {
         self.nodes.get(slot)
     }
 
+    /// Every write to a node goes through here, which is how readers learn what is stale.
+    #[inline(always)]
+    pub(super) fn node_mut(&mut self, slot: Slot) -> &mut Node {
+        let node = self.nodes.get_mut(slot, self.head.stamp);
+        node.stamp = self.head.stamp;
+        node
+    }
+
     /// The slot of an id that is in the tree or kept.
     #[inline]
     pub(super) fn find(&self, id: &str) -> Option<Slot> {
@@ -146,6 +154,15 @@ impl Tree {
             .written_since(stamp)
             .filter(move |(_, node)| node.stamp > stamp)
             .map(|(slot, _)| slot)
+    }
+
+    /// Whether `holds` is true of any slot that the open batch has written.
+    #[inline]
+    pub(super) fn any_written(&self, holds: impl Fn(Slot) -> bool) -> bool {
+        match self.nodes.written() {
+            Some(slots) => slots.iter().copied().any(holds),
+            None => self.written_since(self.head.stamp - 1).any(holds),
+        }
     }
 
     /// Whether a bare root is served in its place, as its mark can't be sent.

@@ -27,16 +27,6 @@ pub(crate) fn fill(capacity: usize, write: impl FnOnce(&mut ArenaVec<'_>)) -> By
     }))
 }
 
-/// Like [`fill`], for exactly `len` bytes. Many small writes are faster to a slice, whose end
-/// stays in a register.
-pub(crate) fn fill_exactly(len: usize, write: impl FnOnce(&mut [u8])) -> Bytes {
-    Bytes::from_owner(Filled::new(Pooled::take(len), |arena| {
-        let bytes = arena.0.alloc_slice_fill_copy(len, 0);
-        write(bytes);
-        bytes
-    }))
-}
-
 /// Gives the pool's memory back, for when no reader is about.
 pub(crate) fn empty_pool() {
     POOL.lock().unwrap_or_else(PoisonError::into_inner).clear();

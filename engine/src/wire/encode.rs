@@ -113,6 +113,12 @@ impl Encoder {
         self.out.bytes == old.bytes() && self.layout == *old.layout()
     }
 
+    /// The [`Encoded::levels`] of what was just encoded.
+    #[inline]
+    pub fn levels(&self) -> usize {
+        self.layout.levels()
+    }
+
     /// What was just encoded.
     pub fn finish(&self) -> Encoded {
         Encoded::new(self.layout, &self.out.bytes)

@@ -72,6 +72,11 @@ impl Layout {
             is_verbatim: false,
         }
     }
+
+    #[inline]
+    pub fn levels(&self) -> usize {
+        self.content_levels.max(self.attribute_levels).into()
+    }
 }
 
 impl Encoded {
@@ -114,12 +119,12 @@ impl Encoded {
     /// How many levels of JSON nest inside it, children aside.
     #[inline]
     pub fn levels(&self) -> usize {
-        self.layout().content_levels.max(self.layout().attribute_levels).into()
+        self.layout().levels()
     }
 
     /// `true` means that encoding `fields`, which have its id, would give this again. It spares a
     /// publish from encoding most of what has not changed.
-    #[inline]
+    #[inline(always)]
     pub fn is_verbatim(&self, fields: &Fields<'_>) -> bool {
         let layout = self.layout();
         if !layout.is_verbatim || fields.role != Some(layout.role) || fields.attributes.is_some() {
@@ -159,8 +164,9 @@ impl Encoded {
     /// Whether a host would get the same from both.
     pub fn is_served_like(&self, other: &Self) -> bool {
         let form = |own: &Self| (own.layout().role, own.layout().is_text);
-        (self.values(), form(self), self.attributes(false))
-            == (other.values(), form(other), other.attributes(false))
+        // From the end, as it is mostly the content that differs.
+        self.values().iter().rev().eq(other.values().iter().rev())
+            && (form(self), self.attributes(false)) == (form(other), other.attributes(false))
     }
 
     /// Writes it from its opening brace to its last attribute.
@@ -185,6 +191,14 @@ impl Encoded {
         let (attributes, mark) = self.attributes(cut);
         out.put_any(attributes);
         out.put_any(mark);
+    }
+
+    /// The most that [`write`](Self::write) writes, whichever fields it has.
+    #[inline(always)]
+    pub fn most_len(&self) -> usize {
+        let names = [ID, ROLE, SUBROLE, TITLE, URL, QUOTE, BEFORE_TEXT, AFTER_TEXT, CUT];
+        let names: usize = names.iter().map(|name| name.bytes.len()).sum();
+        self.bytes().len() + names + Role::Application.name().len()
     }
 
     /// About what [`write`](Self::write) writes, and never less than its plain length, a mark
@@ -277,5 +291,34 @@ impl Encoded {
             }
         }
         best.unwrap_or_else(|| encoder.finish())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_cheap_lengths_bound_what_is_written_whichever_fields_there_are() {
+        let attributes = crate::model::Object::from_iter([("a".into(), "\"".into())]);
+        for (fields, role) in (0..32).flat_map(|fields| Role::ALL.map(|role| (fields, role))) {
+            let has = |field: u8| fields >> field & 1 == 1;
+            let text = |field| if has(field) { "x" } else { "" };
+            let fields = Fields {
+                id: "e",
+                role: Some(role),
+                subrole: text(0),
+                title: text(1),
+                url: text(2),
+                content: Blocks::List(has(3).then(|| Content::text("x")).into_iter().collect()),
+                attributes: has(4).then_some(Cow::Borrowed(&attributes)),
+            };
+            let root = (role == Role::Application).then_some(("", None));
+            let mut encoder = Encoder::default();
+            encoder.encode(&fields, Room { bytes: 100, levels: 9, root });
+            let (own, mut marked_len) = (encoder.finish(), 0);
+            own.write(true, &mut marked_len);
+            assert!(own.plain_len(false) <= own.rough_len() && marked_len <= own.most_len());
+        }
     }
 }

@@ -251,16 +251,43 @@ pub(crate) fn plain_len(escaped: &[u8]) -> usize {
 
 /// Takes the second level of escapes off, which leaves the answer's own JSON.
 pub(crate) fn unescape(escaped: &[u8], plain: &mut Vec<u8>) {
-    let start = plain.len();
-    plain.resize(start + escaped.len(), 0);
-    let out = &mut plain[start..];
-    let (mut len, mut skipped) = (0, false);
-    for &byte in escaped {
-        out[len] = byte;
-        skipped = byte == b'\\' && !skipped;
-        len += usize::from(!skipped);
+    let mut len = plain.len();
+    plain.resize(len + escaped.len() + 2 * SPAN, 0);
+    let mut rest = escaped;
+    let mut last = [0; 2 * SPAN];
+    while !rest.is_empty() {
+        let window = rest.first_chunk().unwrap_or_else(|| {
+            last.fill(0);
+            last[..rest.len()].copy_from_slice(rest);
+            &last
+        });
+        let out = plain[len..].first_chunk_mut().expect("there is room to spare");
+        let (taken, dropped) = unescape_span(window, out);
+        let taken = taken.min(rest.len());
+        (rest, len) = (&rest[taken..], len + taken - dropped);
     }
-    plain.truncate(start + len);
+    plain.truncate(len);
+}
+
+const SPAN: usize = 32;
+
+/// Unescapes the first [`SPAN`] bytes, and one more if they end inside an escape. Returns how many
+/// it took, and how many of those it dropped. At each backslash it copies a whole span over it,
+/// which needs no branch on a length.
+#[inline(always)]
+fn unescape_span(window: &[u8; 2 * SPAN], out: &mut [u8; 2 * SPAN]) -> (usize, usize) {
+    let halves = window.as_chunks::<16>().0;
+    let found = |half| u8x16::from_array(half).simd_eq(u8x16::splat(b'\\')).to_bitmask();
+    let mut backslashes = found(halves[0]) | found(halves[1]) << 16;
+    out[..SPAN].copy_from_slice(&window[..SPAN]);
+    let (mut taken, mut dropped) = (SPAN, 0);
+    while backslashes != 0 {
+        let at = backslashes.trailing_zeros() as usize;
+        out[at - dropped..][..SPAN].copy_from_slice(&window[at + 1..][..SPAN]);
+        backslashes &= !(0b11 << at);
+        (taken, dropped) = (taken.max(at + 2), dropped + 1);
+    }
+    (taken, dropped)
 }
 
 #[cfg(test)]
@@ -270,7 +297,7 @@ mod tests {
     #[test]
     fn every_byte_at_every_place_is_escaped_as_serde_json_escapes_it_twice() {
         for special in (0..0x80).map(char::from).chain(['é', '\u{2028}', '😀']) {
-            for len in 0..36 {
+            for len in 0..70 {
                 for at in 0..=len {
                     let text = format!("{}{special}{}", "a".repeat(at), "b".repeat(len - at));
                     let once = serde_json::to_string(&text).unwrap();

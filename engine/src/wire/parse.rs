@@ -13,6 +13,41 @@ pub(crate) struct Parser {
     max_levels: usize,
 }
 
+/// The parser's vector loads reach this far past the end of the text.
+pub(crate) const PADDING: usize = simd_json::INPUT_PADDING;
+
+/// Text, and after it at least [`PADDING`] bytes of anything, which the parser leaves as they are.
+pub(crate) struct Padded<'a> {
+    bytes: &'a mut [u8],
+    len: usize,
+}
+
+impl<'a> Padded<'a> {
+    pub fn copy(text: &[u8], buffer: &'a mut Vec<u8>) -> Self {
+        buffer.clear();
+        buffer.reserve(text.len() + PADDING);
+        buffer.extend_from_slice(text);
+        buffer.extend_from_slice(&[0; PADDING]);
+        Self { bytes: buffer, len: text.len() }
+    }
+}
+
+#[cfg(feature = "lines")]
+impl<'a> Padded<'a> {
+    pub fn new(bytes: &'a mut [u8], len: usize) -> Self {
+        Self { bytes, len }
+    }
+
+    pub fn text(&self) -> &[u8] {
+        &self.bytes[..self.len]
+    }
+
+    /// Just the last `len` bytes of the text.
+    pub fn last(self, len: usize) -> Self {
+        Self { bytes: &mut self.bytes[self.len - len..], len }
+    }
+}
+
 /// Why text could not be parsed. It says where, and never quotes the text.
 #[derive(Debug)]
 pub(crate) enum Unparsed {
@@ -37,18 +72,18 @@ impl Parser {
         Self { buffers: Buffers::with_max_depth(0, max_levels), tape: Tape::null(), max_levels }
     }
 
-    /// Parses `text`, which it overwrites, and lends the value to `read`.
+    /// Parses the text, which it overwrites, and lends the value to `read`.
     pub fn parse<T>(
         &mut self,
-        text: &mut [u8],
+        Padded { bytes, len }: Padded<'_>,
         read: impl FnOnce(Json<'_>) -> T,
     ) -> Result<T, Unparsed> {
-        if is_bracket_flood(text, self.max_levels) {
+        if is_bracket_flood(&bytes[..len], self.max_levels) {
             return Err(Unparsed::TooDeep { levels: self.max_levels });
         }
-        replace_lone_surrogates(text);
+        replace_lone_surrogates(&mut bytes[..len]);
         let mut tape = mem::replace(&mut self.tape, Tape(Vec::new())).reset();
-        let parsed = simd_json::fill_tape(text, &mut self.buffers, &mut tape);
+        let parsed = simd_json::fill_tape_padded(bytes, len, &mut self.buffers, &mut tape);
         let outcome = parsed.map(|()| read(Json(&tape.0)));
         self.tape = tape.reset();
         outcome.map_err(|error| {
@@ -64,7 +99,7 @@ impl Parser {
                 | ErrorType::InvalidUnicodeEscape
                 | ErrorType::InvalidUnicodeCodepoint => "a string has a bad escape",
                 ErrorType::InvalidNumber | ErrorType::InvalidExponent | ErrorType::Overflow => {
-                    if is_huge_number(text, error.index()) {
+                    if is_huge_number(&bytes[..len], error.index()) {
                         return Unparsed::HugeNumber;
                     }
                     "a number is malformed"
@@ -95,7 +130,8 @@ fn is_huge_number(text: &[u8], at: usize) -> bool {
 /// Whether long text is thick with brackets and nests past `max_levels`. simd-json would refuse it
 /// too, but only after taking 24 bytes of tape for each bracket. Other text is spared the walk.
 fn is_bracket_flood(text: &[u8], max_levels: usize) -> bool {
-    if text.len() < 1 << 20 || memchr::memchr_iter(b'[', text).count() < text.len() / 16 {
+    let count = |bracket| memchr::memchr_iter(bracket, text).count();
+    if text.len() < 1 << 20 || count(b'[') + count(b'{') < text.len() / 16 {
         return false;
     }
     let (mut levels, mut in_string, mut bytes) = (0_usize, false, text.iter());
@@ -161,7 +197,11 @@ impl<'a> Json<'a> {
     #[inline]
     pub fn members(self) -> impl Iterator<Item = (&'a str, Json<'a>)> {
         let mut inside = Items(if self.is_object() { &self.0[1..] } else { &[] });
-        std::iter::from_fn(move || Some((inside.next()?.as_str()?, inside.next()?)))
+        std::iter::from_fn(move || {
+            let [Node::String(name), rest @ ..] = inside.0 else { return None };
+            inside.0 = rest;
+            Some((*name, inside.next()?))
+        })
     }
 
     /// The members of these names; the last, where there are several, as other parsers have it.
@@ -214,7 +254,7 @@ impl<'a> Json<'a> {
     }
 
     /// For an object of just two strings, of which one is `fixed`: the one named `name`.
-    #[inline]
+    #[inline(always)]
     pub fn pair(self, fixed: (&str, &str), name: &str) -> Option<&'a str> {
         use Node::{Object, String};
         let &[Object { .. }, String(a), String(b), String(c), String(d)] = self.0 else {
@@ -254,6 +294,10 @@ pub(crate) struct Items<'a>(&'a [Node<'a>]);
 
 #[cfg(feature = "lines")]
 impl<'a> Items<'a> {
+    pub fn is_empty(self) -> bool {
+        self.0.is_empty()
+    }
+
     /// The item, if there is exactly one.
     #[inline]
     pub fn only(mut self) -> Option<Json<'a>> {

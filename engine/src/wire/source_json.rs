@@ -6,69 +6,87 @@ use serde_json::Value;
 
 use super::parse::{Items, Json};
 use super::{Blocks, Fields, Given, Source};
-use crate::model::{Content, RepairKind, Role};
+use crate::model::{Content, Object, RepairKind, Role};
 
 impl<'a> Source<'a> for Json<'a> {
     type Children = Items<'a>;
 
-    #[inline]
+    #[inline(always)]
     fn read(self, problems: &mut Vec<RepairKind>) -> Given<'a, Items<'a>> {
-        let mut given = Given {
-            fields: Fields::default(),
-            selected: false,
-            focused: false,
-            hovered: false,
-            visible: None,
-            children: None,
-        };
-        let fields = &mut given.fields;
+        // Plain values until the end, since filling a `Given` in place costs a copy of it.
+        let [mut id, mut role, mut subrole, mut title, mut url] = [""; 5];
+        let [mut selected, mut focused, mut hovered] = [false; 3];
+        let (mut visible, mut children, mut attributes) = (None, None, None);
+        let mut content = Items::default();
         for (name, value) in self.members() {
             let (name, read) = match name {
                 "id" => {
-                    fields.id = value.as_str().unwrap_or_default();
+                    id = value.as_str().unwrap_or_default();
                     continue;
                 }
                 "role" => {
-                    fields.role = value.as_str().and_then(Role::from_name);
+                    role = value.as_str().unwrap_or_default();
                     continue;
                 }
-                "subrole" => ("subrole", value.as_str().map(|text| fields.subrole = text)),
-                "title" => ("title", value.as_str().map(|text| fields.title = text)),
-                "url" => ("url", value.as_str().map(|text| fields.url = text)),
-                "content" => ("content", value.items().map(|list| fields.content = blocks(list))),
-                "selected" => ("selected", value.as_bool().map(|on| given.selected = on)),
-                "focused" => ("focused", value.as_bool().map(|on| given.focused = on)),
-                "hovered" => ("hovered", value.as_bool().map(|on| given.hovered = on)),
-                "visible" => ("visible", value.as_bool().map(|on| given.visible = Some(on))),
+                "subrole" => ("subrole", value.as_str().map(|text| subrole = text)),
+                "title" => ("title", value.as_str().map(|text| title = text)),
+                "url" => ("url", value.as_str().map(|text| url = text)),
+                "content" => ("content", value.items().map(|list| content = list)),
+                "selected" => ("selected", value.as_bool().map(|on| selected = on)),
+                "focused" => ("focused", value.as_bool().map(|on| focused = on)),
+                "hovered" => ("hovered", value.as_bool().map(|on| hovered = on)),
+                "visible" => ("visible", value.as_bool().map(|on| visible = Some(on))),
                 "children" => {
                     // Malformed children still replace the old ones, which may be private.
-                    given.children = (!value.is_null()).then(Items::default);
-                    ("children", value.items().map(|list| given.children = Some(list)))
+                    children = (!value.is_null()).then(Items::default);
+                    ("children", value.items().map(|list| children = Some(list)))
                 }
-                "attributes" => match value.to_value() {
-                    Value::Object(members) => {
-                        fields.attributes = Some(Cow::Owned(members));
-                        continue;
-                    }
-                    _ => ("attributes", value.is_empty().then_some(())),
-                },
+                "attributes" if value.is_object() => {
+                    attributes = Some(value);
+                    continue;
+                }
+                "attributes" => ("attributes", value.is_empty().then_some(())),
                 _ => continue,
             };
-            let problem = RepairKind::InvalidField(name);
-            if read.is_none() && !value.is_null() && !problems.contains(&problem) {
-                problems.push(problem);
+            if read.is_none() && !value.is_null() {
+                complain(name, problems);
             }
         }
-        given
+        let (role, content) = (Role::from_name(role), blocks(content));
+        let attributes = attributes.and_then(object);
+        let fields = Fields { id, role, subrole, title, url, content, attributes };
+        Given { fields, selected, focused, hovered, visible, children }
     }
 }
 
-#[inline]
-fn blocks(list: Items<'_>) -> Blocks<'_> {
-    if let Some(text) = list.only().and_then(|block| block.pair(("type", "text"), "text")) {
-        return Blocks::Text(text);
+#[cold]
+fn complain(field: &'static str, problems: &mut Vec<RepairKind>) {
+    let problem = RepairKind::InvalidField(field);
+    if !problems.contains(&problem) {
+        problems.push(problem);
     }
-    let content = |block: Json| match block.pair(("type", "text"), "text") {
+}
+
+fn object<'a>(json: Json<'_>) -> Option<Cow<'a, Object>> {
+    if let Value::Object(members) = json.to_value() { Some(Cow::Owned(members)) } else { None }
+}
+
+#[inline(always)]
+fn blocks(list: Items<'_>) -> Blocks<'_> {
+    match list.only().and_then(plain_text) {
+        Some(text) => Blocks::Text(text),
+        None if list.is_empty() => Blocks::default(),
+        None => rich_blocks(list),
+    }
+}
+
+#[inline(always)]
+fn plain_text(block: Json<'_>) -> Option<&str> {
+    block.pair(("type", "text"), "text")
+}
+
+fn rich_blocks(list: Items<'_>) -> Blocks<'_> {
+    let content = |block: Json| match plain_text(block) {
         Some(text) => Content::text(text),
         None => Content::from_json(block.to_value()),
     };

@@ -1,4 +1,4 @@
-use std::io::{self, BufReader, Read};
+use std::io::{self, Read};
 
 use ambient_engine::lines::{Event, Interpreter, MAX_LINE_BYTES};
 use ambient_engine::{Provider, Rect};
@@ -137,9 +137,7 @@ fn a_line_past_128_mib_leaves_a_bare_root_and_the_next_line_is_taken() {
             .take((MAX_LINE_BYTES + extra) as u64)
             .chain(&b"\n{\"op\":\"sync\",\"seq\":1}"[..]);
         let mut events = Vec::new();
-        Interpreter::new(provider.clone())
-            .run(BufReader::new(input), |event| events.push(event))
-            .unwrap();
+        Interpreter::new(provider.clone()).run(input, |event| events.push(event)).unwrap();
         assert!(
             matches!(&events[..], [Event::Problem { message, .. }, Event::Synced { .. }] if message.contains("128 MiB"))
         );

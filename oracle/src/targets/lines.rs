@@ -1,6 +1,6 @@
 //! The line protocol, split at any byte.
 
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, Read};
 
 use serde_json::{Value, json};
 
@@ -19,11 +19,11 @@ pub fn lines(input: &[u8]) {
     let uneven: Vec<usize> = input.iter().rev().map(|byte| 1 + usize::from(byte % 61)).collect();
     for sizes in [&[1][..], &uneven] {
         let pieces = Pieces { rest: input, sizes: sizes.iter().copied().cycle() };
-        assert_eq!(outcome(input, BufReader::new(pieces)), whole);
+        assert_eq!(outcome(input, pieces), whole);
     }
 }
 
-fn outcome(input: &[u8], reader: impl BufRead) -> Value {
+fn outcome(input: &[u8], reader: impl Read) -> Value {
     let settings = Settings::default();
     let mut subject = Subject::new(settings);
     let mut events = Vec::new();

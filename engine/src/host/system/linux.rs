@@ -3,15 +3,15 @@
 use std::cell::OnceCell;
 use std::collections::HashSet;
 
-use procfs::net::{self, TcpNetEntry, TcpState};
 use procfs::process::{self, FDTarget};
 use procfs::{ProcError, ProcResult};
 
+use super::sockets::{Listening, listening};
 use super::{Listener, Process};
 
 #[derive(Default)]
 pub(in crate::host) struct System {
-    listening: OnceCell<ProcResult<Vec<TcpNetEntry>>>,
+    listening: OnceCell<ProcResult<Vec<Listening>>>,
 }
 
 impl System {
@@ -27,10 +27,10 @@ impl System {
         let listening =
             self.listening.get_or_init(listening).as_ref().map_err(|e| e.to_string())?;
         let held = sockets_of(pid).map_err(|e| e.to_string())?;
-        let on_port = listening.iter().filter(|socket| socket.local_address.port() == port);
-        let listener = |socket: &TcpNetEntry| Listener {
-            address: socket.local_address.ip(),
-            held: held.contains(&socket.inode),
+        let on_port = listening.iter().filter(|(address, _)| address.port() == port);
+        let listener = |(address, inode): &Listening| Listener {
+            address: address.ip(),
+            held: held.contains(inode),
         };
         Ok(on_port.map(listener).collect())
     }
@@ -42,19 +42,6 @@ impl System {
 
 fn open(pid: u32) -> ProcResult<process::Process> {
     process::Process::new(pid.try_into().map_err(|_| ProcError::NotFound(None))?)
-}
-
-/// The table is this process's own view, so a provider in another network namespace, which a
-/// connection would not reach, is not in it.
-fn listening() -> ProcResult<Vec<TcpNetEntry>> {
-    let mut sockets = net::tcp()?;
-    match net::tcp6() {
-        // The kernel has IPv6 turned off.
-        Err(ProcError::NotFound(_)) => {}
-        more => sockets.extend(more?),
-    }
-    sockets.retain(|socket| socket.state == TcpState::Listen);
-    Ok(sockets)
 }
 
 fn sockets_of(pid: u32) -> ProcResult<HashSet<u64>> {

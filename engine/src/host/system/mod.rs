@@ -7,6 +7,8 @@ use std::net::IpAddr;
 mod linux;
 #[cfg(not(target_os = "linux"))]
 mod portable;
+#[cfg(target_os = "linux")]
+mod sockets;
 
 #[cfg(target_os = "linux")]
 pub(super) use linux::System;
