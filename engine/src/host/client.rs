@@ -165,8 +165,9 @@ impl Client {
         let stream =
             TcpStream::connect(self.endpoint.address()).await.map_err(Error::connection)?;
         stream.set_nodelay(true).map_err(Error::connection)?;
-        let (mut fresh, driver) =
-            http1::handshake(TokioIo::new(stream)).await.map_err(Error::connection)?;
+        // A vectored write raises SIGPIPE if the provider has gone, and a plain one does not.
+        let handshake = http1::Builder::new().writev(false).handshake(TokioIo::new(stream));
+        let (mut fresh, driver) = handshake.await.map_err(Error::connection)?;
         // It ends once the sender and the response's body are both dropped.
         tokio::spawn(driver);
         let response = fresh.send_request(request).await.map_err(Error::connection)?;

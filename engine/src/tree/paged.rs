@@ -54,10 +54,10 @@ impl<T: Clone + Default> Paged<T> {
         if index / BOOK >= self.books.len() {
             self.grow(index / BOOK + 1);
         }
-        let book = Arc::make_mut(&mut self.books[index / BOOK]);
+        let book = unshared(&mut self.books[index / BOOK]);
         book.stamp = stamp;
         book.stamps[index / PAGE % PAGES] = stamp;
-        &mut Arc::make_mut(&mut book.pages[index / PAGE % PAGES])[index % PAGE]
+        &mut unshared(&mut book.pages[index / PAGE % PAGES])[index % PAGE]
     }
 
     #[cold]
@@ -68,17 +68,20 @@ impl<T: Clone + Default> Paged<T> {
     }
 
     /// Makes this equal to `newer`, which was equal to it before its latest writes.
-    #[inline]
+    #[inline(always)]
     pub fn catch_up(&mut self, newer: &Self, stamp: u64) {
-        match &newer.written {
-            Some(written) => {
-                for &index in written {
-                    self.entry(index as usize, stamp).clone_from(newer.get(index));
-                }
-            }
-            None => self.books.clone_from(&newer.books),
+        // A keystroke writes only one of a tree's arrays.
+        if newer.written().is_none_or(|written| !written.is_empty()) {
+            self.repeat_writes(newer, stamp);
         }
         self.written.get_or_insert_default().clear();
+    }
+
+    fn repeat_writes(&mut self, newer: &Self, stamp: u64) {
+        let Some(written) = newer.written() else { return self.books.clone_from(&newer.books) };
+        for &index in written {
+            self.entry(index as usize, stamp).clone_from(newer.get(index));
+        }
     }
 
     /// What was written since it last caught up, unless that was too much to list.
@@ -96,6 +99,19 @@ impl<T: Clone + Default> Paged<T> {
             })
         })
     }
+}
+
+/// `Arc::make_mut`, with the copy kept out of line so that the check can go inline.
+#[inline(always)]
+pub(super) fn unshared<T: Clone>(shared: &mut Arc<T>) -> &mut T {
+    #[cold]
+    fn copy<T: Clone>(shared: &mut Arc<T>) {
+        Arc::make_mut(shared);
+    }
+    if !shared.is_unique() {
+        copy(shared);
+    }
+    Arc::get_mut(shared).expect("nobody else can clone it")
 }
 
 /// Like a new array, a clone has no list of writes, so whatever catches up with it shares it whole.

@@ -8,6 +8,7 @@ use atomic_waker::AtomicWaker;
 
 use super::batch::{Batch, Ledger};
 use super::handshake::Handshake;
+use super::paged::unshared;
 use super::settle::RETAINED_SLOTS;
 use super::state::Tree;
 use crate::model::{Element, Report, Role, Settings};
@@ -53,7 +54,7 @@ impl Store {
     pub fn write(&self, steps: impl FnOnce(&mut Batch<'_>)) -> Report {
         let mut writer = self.writer.lock().unwrap_or_else(PoisonError::into_inner);
         let Writer { published, draft, ledger } = &mut *writer;
-        let tree = triomphe::Arc::make_mut(draft);
+        let tree = unshared(draft);
         let mut batch = Batch::new(tree, published, ledger, &self.settings, self.handshake.birth());
         steps(&mut batch);
         let report = batch.settle();
@@ -61,7 +62,7 @@ impl Store {
 
         self.current.store(draft.clone());
         mem::swap(published, draft);
-        let next = triomphe::Arc::make_mut(draft);
+        let next = unshared(draft);
         next.catch_up(published);
         for (print, birth) in ledger.departures.drain(..) {
             if self.handshake.was_read(birth) {

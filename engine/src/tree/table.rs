@@ -24,14 +24,14 @@ impl Table {
     }
 
     /// The first word that has the high half of `like`, and that `accept` takes.
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, like: u64, accept: impl Fn(u64) -> bool) -> Option<u64> {
         let at = self.probe(like, |word| hash_of(word) == hash_of(like) && accept(word));
         Some(*self.words.get(at)).filter(|&word| word != 0)
     }
 
     /// Where the search for `like` meets a word that `accept` takes, or else an empty place.
-    #[inline]
+    #[inline(always)]
     fn probe(&self, like: u64, accept: impl Fn(u64) -> bool) -> u32 {
         let mut at = hash_of(like) & self.mask;
         loop {
@@ -80,7 +80,7 @@ impl Table {
         self.len -= 1;
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn catch_up(&mut self, newer: &Self) {
         self.words.catch_up(&newer.words, 0);
         (self.mask, self.len) = (newer.mask, newer.len);
