@@ -55,10 +55,11 @@ impl Output {
         serde_json::to_writer(&mut backlog.waiting, event).expect("an event is plain data");
         backlog.waiting.push(b'\n');
         // Waking the other thread takes longer than applying a keystroke.
-        if is_first && fits_now(backlog.waiting.len()) {
-            print(&backlog.waiting);
-            backlog.waiting.clear();
-        } else {
+        if is_first {
+            let printed = print_at_once(&backlog.waiting);
+            backlog.waiting.drain(..printed);
+        }
+        if !backlog.waiting.is_empty() {
             drop(backlog);
             self.0.1.notify_all();
         }
@@ -71,7 +72,8 @@ impl Output {
             let lines = mem::take(&mut backlog.waiting);
             backlog.is_writing = true;
             drop(backlog);
-            print(&lines);
+            // A parent that has closed stdout does not want events, and is still served.
+            let _ = io::stdout().write_all(&lines);
             self.backlog().is_writing = false;
             self.0.1.notify_all();
         }
@@ -82,33 +84,18 @@ impl Output {
     }
 }
 
-fn print(lines: &[u8]) {
-    // A parent that has closed stdout does not want events, and is still served.
-    let _ = io::stdout().write_all(lines);
+/// Writes as much as stdout takes with no wait, and says how much that was. Making stdout itself
+/// non-blocking would change it for every process that shares it.
+#[cfg(target_os = "linux")]
+fn print_at_once(lines: &[u8]) -> usize {
+    use rustix::io::{ReadWriteFlags, pwritev2};
+
+    const CURRENT_OFFSET: u64 = u64::MAX;
+    pwritev2(io::stdout(), &[io::IoSlice::new(lines)], CURRENT_OFFSET, ReadWriteFlags::NOWAIT)
+        .unwrap_or(0)
 }
 
-/// Whether stdout is sure to take this many bytes without waiting.
-#[cfg(unix)]
-fn fits_now(len: usize) -> bool {
-    use std::io::IsTerminal;
-    use std::sync::LazyLock;
-
-    use rustix::event::{PollFd, PollFlags, Timespec, poll};
-
-    /// POSIX's least `PIPE_BUF`. A pipe or a socket that is ready has room for more than that.
-    const SURE_BYTES: usize = 512;
-    /// A terminal that is ready may have room for less.
-    static IS_TERMINAL: LazyLock<bool> = LazyLock::new(|| io::stdout().is_terminal());
-
-    let stdout = io::stdout();
-    let mut asked = [PollFd::new(&stdout, PollFlags::OUT)];
-    len <= SURE_BYTES
-        && !*IS_TERMINAL
-        && poll(&mut asked, Some(&Timespec::default())).is_ok()
-        && asked[0].revents() == PollFlags::OUT
-}
-
-#[cfg(not(unix))]
-fn fits_now(_: usize) -> bool {
-    false
+#[cfg(not(target_os = "linux"))]
+fn print_at_once(_: &[u8]) -> usize {
+    0
 }

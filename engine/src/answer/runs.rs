@@ -53,7 +53,7 @@ impl Run {
 /// step first, which an arena of the right size would need.
 #[derive(Default)]
 struct Draft {
-    /// Longer than `len`. Small writes are fastest to a slice, whose end stays in a register.
+    /// At least `len` long. Small writes are fastest to a slice, whose end stays in a register.
     bytes: Vec<u8>,
     len: usize,
     slots: Vec<Slot>,

@@ -130,7 +130,7 @@ fn poll_stall<T>(stall: &mut Option<Pin<Box<Sleep>>>, cx: &mut Context<'_>) -> P
 }
 
 /// `writev` raises SIGPIPE if the host has gone, which ends an app that has not set it aside.
-#[cfg(target_os = "linux")]
+#[cfg(any(target_os = "linux", target_os = "android"))]
 fn poll_send(
     stream: &mut TcpStream,
     cx: &mut Context<'_>,
@@ -149,7 +149,7 @@ fn poll_send(
 }
 
 /// macOS's sockets are made with `SO_NOSIGPIPE`, and Windows has no such signal.
-#[cfg(not(target_os = "linux"))]
+#[cfg(not(any(target_os = "linux", target_os = "android")))]
 fn poll_send(
     stream: &mut TcpStream,
     cx: &mut Context<'_>,

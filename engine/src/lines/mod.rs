@@ -69,7 +69,8 @@ impl Interpreter {
         Self { provider, parser: Parser::new(MAX_LINE_LEVELS), line: 0 }
     }
 
-    /// Applies each line of `input`, to its end. It needs no buffer around it. A bad line is an [`Event`], and no error.
+    /// Applies each line of `input`, to its end, reading in large pieces. A bad line is an
+    /// [`Event`], and no error.
     ///
     /// # Errors
     ///
@@ -90,7 +91,7 @@ impl Interpreter {
 
     fn apply(&mut self, text: Padded<'_>, tell: &mut dyn FnMut(Event)) {
         self.line += 1;
-        let (line, len) = (self.line, text.text().len());
+        let line = self.line;
         let problem = |code, id, message| Event::Problem { line, code, id, message };
         let mut outcome = ops::Outcome::default();
         let report = match self.interpret(text, &mut outcome) {
@@ -101,9 +102,6 @@ impl Interpreter {
                 self.provider.store().write(|batch| batch.clear())
             }
         };
-        if len > RETAINED_BYTES {
-            self.parser = Parser::new(MAX_LINE_LEVELS);
-        }
         outcome.skipped.into_iter().for_each(|why| tell(problem("bad-line", None, why)));
         for repair in &report {
             tell(problem(repair.kind.code(), Some(repair.id.clone()), repair.kind.to_string()));
@@ -123,20 +121,27 @@ impl Interpreter {
         if unended.len() > MAX_LINE_BYTES {
             return Err(format!("the line is longer than {} MiB", MAX_LINE_BYTES >> 20));
         }
-        let mut decoded = Vec::new();
+        let mut decoded;
         let text = match encoding_rs::UTF_8.decode(bytes).0 {
             Cow::Borrowed(text) => {
                 let len = text.len();
                 line.last(len)
             }
-            Cow::Owned(text) => Padded::copy(text.as_bytes(), &mut decoded),
+            Cow::Owned(text) => {
+                decoded = text.into_bytes();
+                Padded::extend(&mut decoded)
+            }
         };
         if text.text().trim_ascii().is_empty() {
             return Ok(Report::default());
         }
-        let store = self.provider.store();
-        match self.parser.parse(text, |json| store.write(|batch| ops::apply(batch, json, outcome)))
-        {
+        let (store, len) = (self.provider.store(), text.text().len());
+        let parsed =
+            self.parser.parse(text, |json| store.write(|batch| ops::apply(batch, json, outcome)));
+        if len > RETAINED_BYTES {
+            self.parser = Parser::new(MAX_LINE_LEVELS);
+        }
+        match parsed {
             Ok(report) => Ok(report),
             Err(why @ (Unparsed::TooDeep { .. } | Unparsed::HugeNumber)) => Err(why.to_string()),
             Err(why) => {

@@ -160,8 +160,9 @@ impl Tree {
     #[inline]
     pub(super) fn any_written(&self, holds: impl Fn(Slot) -> bool) -> bool {
         match self.nodes.written() {
-            Some(slots) => slots.iter().copied().any(holds),
-            None => self.written_since(self.head.stamp - 1).any(holds),
+            // The list is quicker, but may name one slot many times.
+            Some(slots) if slots.len() <= 4 => slots.iter().copied().any(holds),
+            _ => self.written_since(self.head.stamp - 1).any(holds),
         }
     }
 

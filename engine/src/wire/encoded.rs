@@ -163,6 +163,9 @@ impl Encoded {
 
     /// Whether a host would get the same from both.
     pub fn is_served_like(&self, other: &Self) -> bool {
+        if self.0.heap_ptr() == other.0.heap_ptr() {
+            return true;
+        }
         let form = |own: &Self| (own.layout().role, own.layout().is_text);
         // From the end, as it is mostly the content that differs.
         self.values().iter().rev().eq(other.values().iter().rev())

@@ -27,8 +27,13 @@ impl<'a> Padded<'a> {
         buffer.clear();
         buffer.reserve(text.len() + PADDING);
         buffer.extend_from_slice(text);
-        buffer.extend_from_slice(&[0; PADDING]);
-        Self { bytes: buffer, len: text.len() }
+        Self::extend(buffer)
+    }
+
+    pub fn extend(text: &'a mut Vec<u8>) -> Self {
+        let len = text.len();
+        text.extend_from_slice(&[0; PADDING]);
+        Self { bytes: text, len }
     }
 }
 

@@ -43,7 +43,8 @@ fn by_sock_diag() -> io::Result<Vec<Listening>> {
 /// Adds the sockets in one datagram, and says whether more are to come.
 fn take_in(mut datagram: &[u8], found: &mut Vec<Listening>) -> io::Result<bool> {
     while !datagram.is_empty() {
-        let message = NetlinkMessage::deserialize(datagram).map_err(io::Error::other)?;
+        let message = NetlinkMessage::deserialize(datagram)
+            .map_err(|error| io::Error::new(io::ErrorKind::InvalidData, error))?;
         match message.payload {
             NetlinkPayload::InnerMessage(SockDiagMessage::InetResponse(socket)) => {
                 let SocketId { source_address, source_port, .. } = socket.header.socket_id;
@@ -87,7 +88,12 @@ mod tests {
         };
         let mut expected: Vec<_> = open.iter().map(ours).collect();
         expected.sort();
-        for mut listed in [by_sock_diag().unwrap(), by_proc().unwrap()] {
+        // A sandbox may have no `sock_diag`, but one that has it must be understood.
+        let asked = by_sock_diag();
+        assert!(
+            asked.as_ref().err().is_none_or(|error| error.kind() != io::ErrorKind::InvalidData)
+        );
+        for mut listed in asked.into_iter().chain([by_proc().unwrap()]) {
             listed.retain(|(address, _)| expected.iter().any(|(ours, _)| ours == address));
             listed.sort();
             assert_eq!(listed, expected);
