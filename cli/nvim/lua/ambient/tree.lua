@@ -335,11 +335,17 @@ function M.flush()
   batch.send()
 end
 
---- Flushes when Neovim is next idle.
+local function flush_if_scheduled()
+  if scheduled then
+    M.flush()
+  end
+end
+
+--- Flushes when Neovim is next idle, unless a flush comes first.
 function M.schedule()
   if not scheduled then
     scheduled = true
-    vim.schedule(M.flush)
+    vim.schedule(flush_if_scheduled)
   end
 end
 
