@@ -20,6 +20,10 @@ use tokio::sync::oneshot;
 use self::output::Output;
 use crate::{files, read, signals};
 
+/// Enough for the app to write a tree of some 2,000 elements without waiting.
+#[cfg(target_os = "linux")]
+const PIPE_BYTES: usize = 256 << 10;
+
 /// Be a provider: serve a file, or what another program writes to stdin
 ///
 /// Without FILE, it takes the line protocol on stdin, one JSON value a line, and stops at the end
@@ -179,6 +183,10 @@ fn publish_file(provider: &Provider, path: &Path) -> anyhow::Result<Vec<Event>> 
 }
 
 fn follow_input(provider: Provider, output: Output) -> anyhow::Result<()> {
+    #[cfg(target_os = "linux")]
+    if rustix::pipe::fcntl_getpipe_size(io::stdin()).is_ok_and(|bytes| bytes < PIPE_BYTES) {
+        let _ = rustix::pipe::fcntl_setpipe_size(io::stdin(), PIPE_BYTES);
+    }
     Interpreter::new(provider)
         .run(io::stdin().lock(), |event| output.event(&event))
         .context("could not read stdin")

@@ -53,7 +53,7 @@ impl<'a> Source<'a> for Json<'a> {
             }
         }
         let (role, content) = (Role::from_name(role), blocks(content));
-        let attributes = attributes.and_then(object);
+        let attributes = attributes.and_then(object).map(Cow::Owned);
         let fields = Fields { id, role, subrole, title, url, content, attributes };
         Given { fields, selected, focused, hovered, visible, children }
     }
@@ -67,8 +67,8 @@ fn complain(field: &'static str, problems: &mut Vec<RepairKind>) {
     }
 }
 
-fn object<'a>(json: Json<'_>) -> Option<Cow<'a, Object>> {
-    if let Value::Object(members) = json.to_value() { Some(Cow::Owned(members)) } else { None }
+fn object(json: Json<'_>) -> Option<Object> {
+    if let Value::Object(members) = json.to_value() { Some(members) } else { None }
 }
 
 #[inline(always)]
@@ -76,7 +76,7 @@ fn blocks(list: Items<'_>) -> Blocks<'_> {
     match list.only().and_then(plain_text) {
         Some(text) => Blocks::Text(text),
         None if list.is_empty() => Blocks::default(),
-        None => rich_blocks(list),
+        None => Blocks::List(Cow::Owned(rich_blocks(list))),
     }
 }
 
@@ -85,10 +85,10 @@ fn plain_text(block: Json<'_>) -> Option<&str> {
     block.pair(("type", "text"), "text")
 }
 
-fn rich_blocks(list: Items<'_>) -> Blocks<'_> {
+fn rich_blocks(list: Items<'_>) -> Vec<Content> {
     let content = |block: Json| match plain_text(block) {
         Some(text) => Content::text(text),
         None => Content::from_json(block.to_value()),
     };
-    Blocks::List(list.map(content).collect())
+    list.map(content).collect()
 }
