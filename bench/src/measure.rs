@@ -78,23 +78,48 @@ pub fn race(operations: &mut [Box<dyn Operation>], effort: Effort) -> Result<Vec
     Ok(seconds.into_iter().map(Samples::from_iter).collect())
 }
 
-/// Calls `step` at a steady rate, and gives the time from when each call was due to its end. A
-/// stall thus counts against every call that it held up, and not only the one that it hit.
+/// How long each of some calls on a schedule took, from when it was due to its end. A slow call
+/// thus counts against every call that it held up, and not only against itself.
+#[derive(Default)]
+pub struct Latencies {
+    /// On the clock, which also counts the machine's stalls between calls.
+    pub whole: Vec<Duration>,
+    /// The call's own time, and its wait for earlier calls.
+    pub from_calls: Vec<Duration>,
+}
+
+/// Calls `step` at a steady rate.
 pub fn on_schedule(
     interval: Duration,
     calls: usize,
     mut step: impl FnMut(usize) -> Result<()>,
-) -> Result<Vec<Duration>> {
-    let mut times = vec![Duration::MAX; calls];
+) -> Result<Latencies> {
+    let mut times = vec![[Duration::MAX; 2]; calls];
     let mut due = Instant::now();
     for (call, time) in times.iter_mut().enumerate() {
         due += interval;
         // A sleep would overshoot by more than a call takes.
-        while Instant::now() < due {}
+        let started = loop {
+            match Instant::now() {
+                now if now >= due => break now,
+                _ => {}
+            }
+        };
         step(call)?;
-        *time = due.elapsed();
+        let ended = Instant::now();
+        *time = [ended - due, ended - started];
     }
-    Ok(times)
+    let (whole, own): (_, Vec<_>) = times.into_iter().map(|[whole, own]| (whole, own)).unzip();
+    Ok(Latencies { whole, from_calls: queued(interval, &own) })
+}
+
+/// The latencies of calls that are due every `interval`, take these times, and wait their turn.
+fn queued(interval: Duration, own: &[Duration]) -> Vec<Duration> {
+    let next = |last: &mut Duration, own: &Duration| {
+        *last = last.saturating_sub(interval) + *own;
+        Some(*last)
+    };
+    own.iter().scan(Duration::ZERO, next).collect()
 }
 
 /// Does `work` while a thread on the first core calls `rival` in a loop. Gives what the work gave,
@@ -216,6 +241,13 @@ impl Cores {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_slow_call_counts_against_those_that_it_holds_up() {
+        let own = [1, 35, 1, 1, 1, 1].map(Duration::from_millis);
+        let latencies = queued(Duration::from_millis(10), &own);
+        assert_eq!(latencies, [1, 35, 26, 17, 8, 1].map(Duration::from_millis));
+    }
 
     #[test]
     fn quantiles_go_by_nearest_rank() {

@@ -167,7 +167,12 @@ pub struct Floor(Listener);
 impl Floor {
     /// Sends these bytes to every request.
     pub fn sending(reply: &[u8]) -> Result<Box<dyn Server>> {
-        Ok(Box::new(Self(ambient_peers::floor(Bytes::copy_from_slice(reply))?)))
+        // Half way into a page, so that the kernel's copy is never the slow kind that `Client` names.
+        let mut bytes = vec![0; reply.len() + 6144];
+        let start = bytes.as_ptr().align_offset(4096) + 2048;
+        let place = start..start + reply.len();
+        bytes[place.clone()].copy_from_slice(reply);
+        Ok(Box::new(Self(ambient_peers::floor(Bytes::from(bytes).slice(place))?)))
     }
 }
 

@@ -19,7 +19,11 @@ pub const TOKEN: &str = "00000000000000000000000000000000";
 
 /// Binds a free port on loopback.
 pub fn bind() -> io::Result<TcpListener> {
-    TcpListener::bind((Ipv4Addr::LOCALHOST, 0))
+    let socket = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+    // As the engine does, to keep BBR from pacing replies.
+    #[cfg(target_os = "linux")]
+    rustix::net::sockopt::set_tcp_congestion(&socket, "reno")?;
+    Ok(socket)
 }
 
 /// A running server, which stops when it is dropped.

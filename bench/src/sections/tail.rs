@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::Session;
 use crate::client::{Call, Client, answer_text};
-use crate::measure::{Cores, Samples, beside, on_schedule};
+use crate::measure::{Cores, Latencies, Samples, beside, on_schedule};
 use crate::report::{Findings, Goal, Table, units};
 use crate::servers::{self, Server, Start};
 use crate::workload::{Document, Retyped, Workload};
@@ -30,7 +30,8 @@ pub fn run(session: &Session) -> Result<Findings> {
         let document = Document::new(&tree);
         // The server's thread shares the reader's core, and leaves the other to the app.
         let server = Cores::First.run(|| start(&document))?;
-        typists.push(Typist { name, server, types, document, turns: Vec::new(), reads: 0 });
+        let latencies = Latencies::default();
+        typists.push(Typist { name, server, types, document, latencies, reads: 0 });
     }
     for _ in 0..session.scaled(TURNS) {
         for typist in &mut typists {
@@ -38,31 +39,25 @@ pub fn run(session: &Session) -> Result<Findings> {
         }
     }
 
-    let head =
-        ["", "p50", "p99", "p99.9", "Slowest", "p99.9 of the median turn", "Keystrokes", "Reads"];
+    let head = ["", "p50", "p99", "p99.9", "Slowest", "p99.9 with the machine's stalls", "Reads"];
     let (mut table, mut tails) = (Table::new(head), Vec::new());
-    for Typist { name, server, types, document, turns, reads } in typists {
+    for Typist { name, server, types, document, latencies, reads } in typists {
         if types {
             document.verify(&answer_text(Client::new(server.endpoint()?).call(Call::Current)?)?)?;
         }
-        // One stall of a virtual machine can own a whole run's p99.9, but not most turns'.
-        let tail_of =
-            |turn: &Vec<Duration>| turn.iter().copied().collect::<Samples>().quantile(0.999);
-        let tail = turns.iter().map(tail_of).collect::<Samples>().median();
-        let all = turns.concat();
-        let counts = [all.len(), reads].map(units::count);
-        let all = Samples::from_iter(all);
-        let times =
-            [0.5, 0.99, 0.999, 1.0].map(|share| all.quantile(share)).into_iter().chain([tail]);
-        table.row([name.into()].into_iter().chain(times.map(units::time)).chain(counts));
-        tails.push(tail);
+        let [own, whole] = [latencies.from_calls, latencies.whole].map(Samples::from_iter);
+        let times = [0.5, 0.99, 0.999, 1.0].map(|share| own.quantile(share));
+        let times = times.into_iter().chain([whole.quantile(0.999)]).map(units::time);
+        table.row([name.into()].into_iter().chain(times).chain([units::count(reads)]));
+        tails.push(own.quantile(0.999));
     }
     let mut findings = Findings::default();
     let what = "Keystroke's p99.9 with a looping reader, beside an `RwLock`";
     findings.judge(what, tree.elements, Goal::Better(100.0), [tails[1], tails[2]]);
-    let size = units::count(tree.elements);
+    let keystrokes = session.scaled(TURNS) * session.scaled(KEYSTROKES_IN_A_TURN);
+    let [size, keystrokes] = [tree.elements, keystrokes].map(units::count);
     let caption = format!(
-        "A keystroke due every {INTERVAL:?}, while a host reads {size} elements in a loop:"
+        "{keystrokes} keystrokes, one due every {INTERVAL:?}, while a host reads {size} elements in a loop:"
     );
     Ok(findings.table(&caption, table))
 }
@@ -72,7 +67,7 @@ struct Typist {
     server: Box<dyn Server>,
     types: bool,
     document: Document,
-    turns: Vec<Vec<Duration>>,
+    latencies: Latencies,
     reads: usize,
 }
 
@@ -92,7 +87,9 @@ impl Typist {
             || on_schedule(INTERVAL, keystrokes, keystroke),
         )?;
         self.reads += reads;
-        self.turns.push(times?);
+        let Latencies { whole, from_calls } = times?;
+        self.latencies.whole.extend(whole);
+        self.latencies.from_calls.extend(from_calls);
         Ok(())
     }
 }

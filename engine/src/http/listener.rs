@@ -45,6 +45,9 @@ impl Listener {
         let runtime = session.executor.handle()?;
         let _inside = runtime.enter();
         let socket = TcpSocket::new_v4()?;
+        // Loopback has no congestion. Where BBR is the default, its pacing slows a large reply.
+        #[cfg(target_os = "linux")]
+        let _ = rustix::net::sockopt::set_tcp_congestion(&socket, "reno");
         socket.bind((Ipv4Addr::LOCALHOST, 0).into())?;
         let socket = socket.listen(BACKLOG)?;
         let address = socket.local_addr()?;
