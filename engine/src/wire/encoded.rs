@@ -176,17 +176,18 @@ impl Encoded {
     #[inline(always)]
     pub fn write(&self, cut: bool, out: &mut impl Sink) {
         let [subrole, title, url, content] = self.values();
+        let Layout { role, is_verbatim, is_text, .. } = *self.layout();
         out.put(ID.bytes);
-        out.put(self.id_bytes());
+        out.put_value(self.id_bytes(), true);
         out.put(ROLE.bytes);
-        out.put(self.layout().role.name().as_bytes());
-        out.put_after(SUBROLE, subrole);
-        out.put_after(TITLE, title);
-        out.put_after(URL, url);
+        out.put_value(role.name().as_bytes(), true);
+        out.put_after(SUBROLE, subrole, is_verbatim);
+        out.put_after(TITLE, title, is_verbatim);
+        out.put_after(URL, url, is_verbatim);
         out.put(QUOTE.bytes);
-        if self.layout().is_text {
+        if is_text {
             out.put(BEFORE_TEXT.bytes);
-            out.put(content);
+            out.put_value(content, is_verbatim);
             out.put(AFTER_TEXT.bytes);
         } else {
             out.put_any(content);
@@ -228,6 +229,11 @@ impl Encoded {
             #[inline(always)]
             fn put(&mut self, escaped: &[u8]) {
                 self.0 += plain_len(escaped);
+            }
+
+            #[inline(always)]
+            fn put_value(&mut self, escaped: &[u8], has_no_escape: bool) {
+                self.0 += if has_no_escape { escaped.len() } else { plain_len(escaped) };
             }
         }
         let mut len = Plain(0);

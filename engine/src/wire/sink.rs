@@ -5,6 +5,12 @@ use super::Piece;
 pub(crate) trait Sink {
     fn put(&mut self, escaped: &[u8]);
 
+    /// For bytes that may be known to hold no escape, which spares a sink from looking for one.
+    #[inline(always)]
+    fn put_value(&mut self, escaped: &[u8], _has_no_escape: bool) {
+        self.put(escaped);
+    }
+
     /// For bytes that are mostly empty, to save the call that would copy them.
     #[inline(always)]
     fn put_any(&mut self, escaped: &[u8]) {
@@ -15,10 +21,10 @@ pub(crate) trait Sink {
 
     /// Puts a field's name and its value, unless the value is empty.
     #[inline(always)]
-    fn put_after(&mut self, name: Piece, value: &[u8]) {
+    fn put_after(&mut self, name: Piece, value: &[u8], has_no_escape: bool) {
         if !value.is_empty() {
             self.put(name.bytes);
-            self.put(value);
+            self.put_value(value, has_no_escape);
         }
     }
 }
