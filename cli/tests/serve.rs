@@ -95,6 +95,17 @@ fn a_parent_that_never_reads_stdout_does_not_stall_it() {
 }
 
 #[test]
+fn events_keep_their_order_when_the_parent_reads_late() {
+    let folder = Folder::new();
+    let mut serve = folder.serve(&[]);
+    // Several times what a pipe holds, and then few enough to go straight into it again.
+    for count in [10_000, 10] {
+        (0..count).for_each(|seq| serve.write(json!({ "op": "sync", "seq": seq }).to_string()));
+        (0..count).for_each(|seq| assert_eq!(serve.event()["seq"], seq));
+    }
+}
+
+#[test]
 fn a_new_start_removes_a_killed_runs_descriptor_and_keeps_a_siblings() {
     let folder = Folder::new();
     let (mut killed, sibling) = (folder.serve(&[]), folder.serve(&[]));

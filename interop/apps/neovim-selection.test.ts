@@ -38,6 +38,16 @@ test("a text object that moves only the selection's other end is followed", asyn
   await nvim.selects("rice");
 });
 
+test("a selection takes in the whole of a closed fold at either end", async (t) => {
+  const nvim = await Neovim.start(t, "nvim a.txt", FILES);
+  nvim.type(":2,3fold<CR>2GV");
+  await nvim.selects("salt\nthirty years or more");
+  nvim.type("k");
+  await nvim.selects("rice and limes\nsalt\nthirty years or more");
+  nvim.type("G");
+  await nvim.selects("salt\nthirty years or more\nend");
+});
+
 test("CJK text, emoji and broken bytes arrive whole", async (t) => {
   const nvim = await Neovim.start(t, "nvim '日本 語.txt'");
   nvim.type("i日本語のテキスト<CR>한국어 문장<CR>ab👩‍🔬<Esc>gg0lvll");

@@ -27,9 +27,12 @@ function M.listen()
 
   on({ 'CursorMoved' }, function()
     -- A selection goes at once. If the next key is here and starts a command, Neovim is not idle.
-    if selection.cursor_moved() and vim.fn.reg_executing() == '' then
+    local at_once = selection.cursor_moved() and vim.fn.reg_executing() == ''
+    if at_once then
       tree.flush()
-    else
+    end
+    -- Neovim widens a selection over closed folds only after this event.
+    if not at_once or vim.fn.foldclosed('v') > 0 or vim.fn.foldclosed('.') > 0 then
       tree.schedule()
     end
   end)
