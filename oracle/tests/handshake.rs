@@ -1,4 +1,4 @@
-//! The engine's own atomics, in every order that the memory model allows. The real file is
+//! The writer's handshake with readers, in every order that the memory model allows. Its file is
 //! compiled here against loom's atomics. One more atomic stands for the snapshot, with no stronger
 //! ordering than a swap of a pointer must have.
 

@@ -86,8 +86,8 @@ pub fn serde_value(json: Vec<u8>) -> Made {
     })
 }
 
-/// About the length of an encoded element.
-const PIECE_BYTES: usize = 128;
+/// An edit is spliced into a run: what is before it, itself, and what is after it.
+const PIECES: usize = 3;
 
 static POOL: Mutex<Vec<Bump>> = Mutex::new(Vec::new());
 
@@ -122,7 +122,8 @@ pub fn bumpalo(json: Vec<u8>) -> Made {
         let bump = POOL.lock().unwrap_or_else(PoisonError::into_inner).pop().unwrap_or_default();
         let arena = Arena::new(Pooled(bump), |pooled| {
             let mut joined = bumpalo::collections::Vec::with_capacity_in(json.len(), &pooled.0);
-            json.chunks(PIECE_BYTES).for_each(|piece| joined.extend_from_slice_copy(piece));
+            json.chunks(json.len().div_ceil(PIECES))
+                .for_each(|piece| joined.extend_from_slice_copy(piece));
             joined.into_bump_slice()
         });
         Ok(black_box(Bytes::from_owner(arena)).clone().len())
@@ -133,7 +134,7 @@ pub fn bumpalo(json: Vec<u8>) -> Made {
 pub fn vec(json: Vec<u8>) -> Made {
     counted(json.len(), json.len(), move || {
         let mut joined = Vec::with_capacity(json.len());
-        json.chunks(PIECE_BYTES).for_each(|piece| joined.extend_from_slice(piece));
+        json.chunks(json.len().div_ceil(PIECES)).for_each(|piece| joined.extend_from_slice(piece));
         Ok(black_box(Bytes::from(joined)).clone().len())
     })
 }

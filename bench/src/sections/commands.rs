@@ -18,7 +18,7 @@ use crate::servers::{Engine, Server};
 use crate::workload::{Document, Workload};
 
 /// A command's arguments, and something that it prints only if it worked.
-const COMMANDS: [(&str, &str); 13] = [
+const COMMANDS: [(&str, &str); 14] = [
     ("--version", "ambient"),
     ("list", Engine::APP_ID),
     ("current", "Application"),
@@ -31,6 +31,7 @@ const COMMANDS: [(&str, &str); 13] = [
     ("limits record --output samples.jsonl --seconds 0.1", ""),
     ("limits report --json answer.json", r#""recommended":"#),
     ("install nvim", ""),
+    ("completions bash", "ambient"),
     ("demo", "Application"),
 ];
 

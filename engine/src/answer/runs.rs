@@ -1,4 +1,4 @@
-//! Stretches of an answer, joined in arenas and kept from one snapshot to the next.
+//! Stretches of an answer, kept in arenas from one snapshot to the next.
 
 use std::mem;
 use std::ops::Range;

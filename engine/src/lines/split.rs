@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, Read};
 use super::{MAX_LINE_BYTES, RETAINED_BYTES};
 use crate::wire::parse::{PADDING, Padded};
 
-/// As much as a pipe holds by default on Linux.
+/// Enough to make the calls few. What follows a line is moved once, so it is no more than that.
 const READ_BYTES: usize = 64 << 10;
 /// A line with no newline in this many bytes is too long, however it ends.
 const MOST_BYTES: usize = MAX_LINE_BYTES + "\r\n".len();
