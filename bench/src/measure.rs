@@ -99,12 +99,10 @@ pub fn on_schedule(
     for (call, time) in times.iter_mut().enumerate() {
         due += interval;
         // A sleep would overshoot by more than a call takes.
-        let started = loop {
-            match Instant::now() {
-                now if now >= due => break now,
-                _ => {}
-            }
-        };
+        let mut started = Instant::now();
+        while started < due {
+            started = Instant::now();
+        }
         step(call)?;
         let ended = Instant::now();
         *time = [ended - due, ended - started];

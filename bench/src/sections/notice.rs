@@ -36,8 +36,7 @@ pub fn run(session: &Session) -> Result<Findings> {
             (0..session.scaled(CHANGES)).map(&mut time).collect::<Result<_>>()?;
         let (what, slowest) =
             ("The slowest notice after a quiet spell, beside 5 ms", samples.quantile(1.0));
-        let target = Samples::from_iter([TARGET]).median();
-        findings.judge(what, tree.elements, Goal::Within(1.0), [slowest, target]);
+        findings.judge(what, tree.elements, Goal::Within(1.0), [slowest, TARGET.as_secs_f64()]);
         table.row(row(&tree, &[samples.median(), slowest], &[]));
     }
     let caption =
