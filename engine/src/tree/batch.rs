@@ -35,6 +35,8 @@ pub(super) struct Ledger {
     pub orders: HashMap<Slot, Order>,
     pub kept: Kept,
     pub encoder: Encoder,
+    /// The slot that a step last named. It may have another id by now, or none.
+    pub named: Slot,
     /// Counts publishes and `set` steps.
     pub pass: u32,
     /// The slots whose links or states this batch has written.
@@ -70,6 +72,7 @@ impl Ledger {
             orders: HashMap::default(),
             kept: Kept::default(),
             encoder: Encoder::default(),
+            named: NONE,
             pass: 0,
             touched: Vec::new(),
             leaving: Vec::new(),
@@ -191,7 +194,11 @@ impl<'a> Batch<'a> {
     /// The slot of an id that is in the tree. Any other id is reported.
     #[inline]
     pub(super) fn require(&mut self, id: &str) -> Option<Slot> {
-        let slot = self.tree.find(id).filter(|&slot| self.tree.node(slot).in_tree);
+        // Typing names the same element again and again, which then needs no hash and no search.
+        if !self.tree.node(self.ledger.named).has_id(id) {
+            self.ledger.named = self.tree.find(id).unwrap_or(NONE);
+        }
+        let slot = Some(self.ledger.named).filter(|&slot| self.tree.node(slot).in_tree);
         if slot.is_none() {
             self.unknown(id);
         }
