@@ -25,7 +25,8 @@ pub(crate) struct Tree {
     pub(super) nodes: Paged<Node>,
     /// For each known id, its hash and its slot in one word.
     pub(super) index: Table,
-    hasher: foldhash::fast::RandomState,
+    /// Not foldhash's `fast`: under a rare seed it bunches numbered ids into runs of hundreds.
+    hasher: foldhash::quality::SeedableRandomState,
     pub(super) placements: Paged<Option<Arc<Placement>>>,
     pub(super) frames: Frames,
     pub(super) departed: Departed,
@@ -183,5 +184,30 @@ impl Tree {
         self.placements.catch_up(&newer.placements, 0);
         self.frames.catch_up(&newer.frames);
         self.departed.catch_up(&newer.departed);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use foldhash::SharedSeed;
+    use foldhash::quality::SeedableRandomState;
+
+    use super::*;
+
+    #[test]
+    fn numbered_ids_spread_over_the_index_under_seeds_that_bunch_a_weaker_hash() {
+        // With foldhash's `fast`, these take from 54 to 73 probes an id.
+        for seed in [42_436, 159_888, 160_196] {
+            let hasher = SeedableRandomState::with_seed(seed, SharedSeed::global_fixed());
+            let tree = Tree { hasher, ..Tree::default() };
+            let (mut taken, mut probes) = (BTreeSet::new(), 0);
+            for number in 0..2_000 {
+                let home = tree.index_word(format!("paragraph-{number}").as_bytes(), NONE) >> 32;
+                probes += 1 + (home..).take_while(|at| !taken.insert(at % 4_096)).count();
+            }
+            assert!(probes < 2 * 2_000, "{probes} probes under seed {seed}");
+        }
     }
 }
