@@ -28,10 +28,8 @@ const CASES: [Case; 12] = [
 ];
 
 /// A count may grow by this share. The engine seeds its hashes at random, so counts vary a little.
+/// A case that searched for one id again and again would vary by more, with where that id landed.
 const TOLERANCE: f64 = 0.05;
-
-/// An unlucky seed can cost more than that, but not this many more times in a row. A slowdown does.
-const RECOUNTS: usize = 3;
 
 /// A mean near zero may also grow by this much, as one page more in a whole run would double it.
 const SLACK: f64 = 0.05;
@@ -67,12 +65,7 @@ pub fn run(accept: bool) -> Result<()> {
         let then = *accepted
             .get(&name(case))
             .with_context(|| format!("gate.json lacks {}", name(case)))?;
-        let mut now = count(case)?;
-        for _ in 0..RECOUNTS {
-            if now.exceeds(then) {
-                now = count(case)?;
-            }
-        }
+        let now = count(case)?;
         regressions += usize::from(now.exceeds(then));
         let verdict = match (now.exceeds(then), then.exceeds(now)) {
             (true, _) => "WORSE",
