@@ -255,7 +255,7 @@ impl Batch<'_> {
         } else {
             let root = is_root.then_some((settings.app.name.as_str(), settings.via.as_deref()));
             let room = Room { bytes: limits.element_bytes, levels: limits.levels_at(1), root };
-            self.ledger.encoder.encode(&given.fields, room);
+            self.ledger.encoder.encode(given.fields, room);
             self.store_encoded(slot, id);
             self.ledger.encoder.levels()
         };

@@ -1,8 +1,11 @@
 //! Checks an element's own fields, cuts them to size and encodes them.
 
+use std::borrow::Borrow;
+
 use super::encoded::{AFTER_TEXT, BEFORE_TEXT, Layout};
 use super::escape::piece;
-use super::{Blocks, Encoded, Escaper, Fields};
+use super::parse::Json;
+use super::{Attributes, Blocks, Encoded, Escaper, Fields};
 use crate::model::{Block, Content, Limit, RepairKind, Role};
 
 /// The most levels of JSON inside any element: those that a root has under the default limits.
@@ -43,7 +46,7 @@ impl Default for Encoder {
 
 impl Encoder {
     /// Encodes `fields`, whose id the caller has checked.
-    pub fn encode(&mut self, fields: &Fields<'_>, room: Room<'_>) {
+    pub fn encode(&mut self, fields: Fields<'_>, room: Room<'_>) {
         let role = match (fields.role, room.root) {
             (_, Some(_)) => Role::Application,
             (None | Some(Role::Application), None) => Role::Group,
@@ -73,20 +76,21 @@ impl Encoder {
         let levels = room.levels.min(MAX_LEVELS);
         let has_attributes = fields.attributes.is_some() || room.root.is_some();
         let mark_from = match has_attributes {
-            true => self.prepare_attributes(fields.attributes.as_deref(), room.root, levels),
+            true => {
+                let given = fields.attributes.map(Attributes::to_object);
+                self.prepare_attributes(given.as_deref(), room.root, levels)
+            }
             false => 0,
         };
         self.layout.content_room = self.left as u32;
         // An escape only lengthens, so what is uncut and as long as it was given has none.
         self.layout.is_verbatim =
             !(has_attributes || self.layout.fields_cut) && self.out.bytes.len() == given_len;
-        match &fields.content {
+        match fields.content {
+            Blocks::None => {}
             Blocks::Text(text) => self.only_text(text),
-            Blocks::List(blocks) => match &blocks[..] {
-                [] => {}
-                [Content(Block::Text(text))] => self.only_text(text),
-                blocks => self.blocks(blocks, levels),
-            },
+            Blocks::List(blocks) => self.blocks(blocks, levels),
+            Blocks::Json(blocks) => self.blocks(blocks.map(Json::to_content), levels),
         }
         self.end_content(mark_from as u32);
         if has_attributes {
@@ -197,9 +201,9 @@ impl Encoder {
         self.layout.is_verbatim &= !self.layout.content_cut && len == text.len();
     }
 
-    fn blocks(&mut self, blocks: &[Content], levels: usize) {
+    fn blocks(&mut self, blocks: impl IntoIterator<Item: Borrow<Content>>, levels: usize) {
         for block in blocks {
-            let is_whole = match &block.0 {
+            let is_whole = match &block.borrow().0 {
                 Block::Text(text) => self.text_block(text),
                 Block::Json(block) => self.json_block(block, levels),
             };

@@ -1,13 +1,11 @@
 //! An element's own bytes, as they are stored and sent.
 
-use std::borrow::Cow;
-
 use serde_json::Value;
 use triomphe::ThinArc;
 
 use super::pieces::{ALSO_CUT, CUT};
-use super::{Blocks, Encoder, Fields, Piece, Room, Sink, plain_len, unescape};
-use crate::model::{Block, Content, Role};
+use super::{Attributes, Blocks, Encoder, Fields, Piece, Room, Sink, plain_len, unescape};
+use crate::model::{Content, Role};
 
 const ID: Piece = Piece::new(r#"{\"id\":\""#);
 const ROLE: Piece = Piece::new(r#"\",\"role\":\""#);
@@ -130,13 +128,10 @@ impl Encoded {
         if !layout.is_verbatim || fields.role != Some(layout.role) || fields.attributes.is_some() {
             return false;
         }
-        let text = match &fields.content {
-            Blocks::Text(text) => Some(*text),
-            Blocks::List(blocks) => match &blocks[..] {
-                [] => None,
-                [Content(Block::Text(text))] => Some(text.as_str()),
-                _ => return false,
-            },
+        let text = match fields.content {
+            Blocks::None => None,
+            Blocks::Text(text) => Some(text),
+            Blocks::List(_) | Blocks::Json(_) => return false,
         };
         let same = |ours: &[u8], given: &str| {
             ours.len() == given.len() && (given.is_empty() || ours == given.as_bytes())
@@ -260,7 +255,7 @@ impl Encoded {
         unescape(&escaped, &mut plain);
         plain.push(b'}');
         let mut element: Value = serde_json::from_slice(&plain).expect("the encoder wrote JSON");
-        let content = match element["content"].take() {
+        let content: Vec<_> = match element["content"].take() {
             Value::Array(blocks) => blocks.into_iter().map(Content::from_json).collect(),
             _ => Vec::new(),
         };
@@ -271,30 +266,30 @@ impl Encoded {
             subrole: text("subrole"),
             title: text("title"),
             url: text("url"),
-            content: Blocks::List(content.into()),
-            attributes: element["attributes"].as_object().map(Cow::Borrowed),
+            content: Blocks::of(&content),
+            attributes: element["attributes"].as_object().map(Attributes::Object),
         };
         let root = (fields.role == Some(Role::Application)).then_some(("", None));
         let mut encoder = Encoder::default();
-        let mut within = |fields: &Fields<'_>, bytes: usize| {
+        let mut within = |fields: Fields<'_>, bytes: usize| {
             encoder.encode(fields, Room { bytes, levels, root });
             encoder.mark();
             Some(encoder.finish()).filter(|shorter| shorter.plain_len(true) <= plain_len)
         };
         // A byte of text takes one to six in the answer, so the most that fits is searched for.
         let (mut fits, mut too_many) = (0, plain.len().min(plain_len));
-        if let Some(whole) = within(&fields, too_many) {
+        if let Some(whole) = within(fields, too_many) {
             return whole;
         }
-        let mut best = within(&fields, 0);
+        let mut best = within(fields, 0);
         if best.is_none() {
             // Empty blocks cost nothing of an element's bytes, but do take room in an answer.
-            fields.content = Blocks::default();
-            best = within(&fields, 0);
+            fields.content = Blocks::None;
+            best = within(fields, 0);
         }
         while best.is_some() && too_many - fits > 1 + fits / 64 {
             let bytes = fits.midpoint(too_many);
-            match within(&fields, bytes) {
+            match within(fields, bytes) {
                 Some(shorter) => (fits, best) = (bytes, Some(shorter)),
                 None => too_many = bytes,
             }
@@ -319,12 +314,12 @@ mod tests {
                 subrole: text(0),
                 title: text(1),
                 url: text(2),
-                content: Blocks::List(has(3).then(|| Content::text("x")).into_iter().collect()),
-                attributes: has(4).then_some(Cow::Borrowed(&attributes)),
+                content: if has(3) { Blocks::Text("x") } else { Blocks::None },
+                attributes: has(4).then_some(Attributes::Object(&attributes)),
             };
             let root = (role == Role::Application).then_some(("", None));
             let mut encoder = Encoder::default();
-            encoder.encode(&fields, Room { bytes: 100, levels: 9, root });
+            encoder.encode(fields, Room { bytes: 100, levels: 9, root });
             let (own, mut marked_len) = (encoder.finish(), 0);
             own.write(true, &mut marked_len);
             assert!(own.plain_len(false) <= own.rough_len() && marked_len <= own.most_len());

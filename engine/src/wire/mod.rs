@@ -20,4 +20,4 @@ pub(crate) use encode::{Encoder, Room};
 pub(crate) use encoded::Encoded;
 pub(crate) use escape::{Escaper, Piece, plain_len, unescape, write_inside_string};
 pub(crate) use sink::Sink;
-pub(crate) use source::{Blocks, Fields, Given, Source};
+pub(crate) use source::{Attributes, Blocks, Fields, Given, Source};

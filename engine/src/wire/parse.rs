@@ -6,6 +6,8 @@ use serde_json::Value;
 use simd_json::tape::{Node, Tape};
 use simd_json::{Buffers, ErrorType, StaticNode};
 
+use crate::model::{Content, Object};
+
 /// A JSON parser and its buffers.
 pub(crate) struct Parser {
     buffers: Buffers,
@@ -135,8 +137,11 @@ fn is_huge_number(text: &[u8], at: usize) -> bool {
 /// Whether long text is thick with brackets and nests past `max_levels`. simd-json would refuse it
 /// too, but only after taking 24 bytes of tape for each bracket. Other text is spared the walk.
 fn is_bracket_flood(text: &[u8], max_levels: usize) -> bool {
-    let count = |bracket| memchr::memchr_iter(bracket, text).count();
-    if text.len() < 1 << 20 || count(b'[') + count(b'{') < text.len() / 16 {
+    // One byte in sixteen is sampled. Counting all would add 3% to a long line's time.
+    let sample = || text.chunks(16 << 10).map(|chunk| &chunk[..chunk.len().min(1 << 10)]);
+    let count =
+        |bracket| sample().map(|part| memchr::memchr_iter(bracket, part).count()).sum::<usize>();
+    if text.len() < 1 << 20 || count(b'[') + count(b'{') < text.len() / 16 / 16 {
         return false;
     }
     let (mut levels, mut in_string, mut bytes) = (0_usize, false, text.iter());
@@ -258,18 +263,26 @@ impl<'a> Json<'a> {
         matches!(self.0, [Node::Array { .. } | Node::Object { .. }])
     }
 
-    /// For an object of just two strings, of which one is `fixed`: the one named `name`.
+    /// The text of a block that has no members but `text` and a `type` of `text`.
     #[inline(always)]
-    pub fn pair(self, fixed: (&str, &str), name: &str) -> Option<&'a str> {
+    pub fn as_plain_text(self) -> Option<&'a str> {
         use Node::{Object, String};
-        let &[Object { .. }, String(a), String(b), String(c), String(d)] = self.0 else {
-            return None;
-        };
-        if (a, b) == fixed && c == name {
-            Some(d)
-        } else {
-            ((c, d) == fixed && a == name).then_some(b)
+        match *self.0 {
+            [Object { .. }, String("type"), String("text"), String("text"), String(text)]
+            | [Object { .. }, String("text"), String(text), String("type"), String("text")] => {
+                Some(text)
+            }
+            _ => None,
         }
+    }
+
+    pub fn to_content(self) -> Content {
+        self.as_plain_text().map_or_else(|| Content::from_json(self.to_value()), Content::text)
+    }
+
+    /// A copy of an object's members; none, for any other value.
+    pub fn to_object(self) -> Object {
+        if let Value::Object(members) = self.to_value() { members } else { Object::new() }
     }
 
     /// A copy that owns its text. What nests deeper than any answer may is replaced by `null`,

@@ -70,7 +70,7 @@ pub(crate) fn bare_root(out: &mut Escaper, settings: &Settings) {
     let room =
         Room { bytes: limits.element_bytes, levels: 1, root: Some((&settings.app.name, None)) };
     let mut encoder = Encoder::default();
-    encoder.encode(&Fields { id: "app", ..Fields::default() }, room);
+    encoder.encode(Fields { id: "app", ..Fields::default() }, room);
     let mut root = encoder.finish();
     let most = limits.answer_bytes - out.plain_len() - "}}".len();
     if root.plain_len(false) > most {

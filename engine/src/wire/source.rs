@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::slice;
 
-use crate::model::{Content, Element, Object, RepairKind, Role};
+use super::parse::{Items, Json};
+use crate::model::{Block, Content, Element, Object, RepairKind, Role};
 
 /// An element as the app gave it.
 pub(crate) trait Source<'a>: Copy {
@@ -24,8 +25,9 @@ pub(crate) struct Given<'a, C> {
     pub children: Option<C>,
 }
 
-/// The fields that go into an element's own bytes.
-#[derive(Default)]
+/// The fields that go into an element's own bytes. They own nothing, so a publish keeps them in
+/// registers, and has nothing to drop.
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Fields<'a> {
     pub id: &'a str,
     pub role: Option<Role>,
@@ -33,20 +35,37 @@ pub(crate) struct Fields<'a> {
     pub title: &'a str,
     pub url: &'a str,
     pub content: Blocks<'a>,
-    pub attributes: Option<Cow<'a, Object>>,
+    pub attributes: Option<Attributes<'a>>,
 }
 
 /// An element's content.
+#[derive(Clone, Copy, Default)]
 pub(crate) enum Blocks<'a> {
-    /// One block of plain text, which needs no allocation to pass along.
-    #[cfg_attr(not(feature = "lines"), expect(dead_code))]
+    #[default]
+    None,
+    /// One block of plain text, as nearly all content is.
     Text(&'a str),
-    List(Cow<'a, [Content]>),
+    List(&'a [Content]),
+    #[cfg_attr(not(feature = "lines"), expect(dead_code))]
+    Json(Items<'a>),
 }
 
-impl Default for Blocks<'_> {
-    fn default() -> Self {
-        Self::List(Cow::Borrowed(&[]))
+/// An element's attributes.
+#[derive(Clone, Copy)]
+pub(crate) enum Attributes<'a> {
+    Object(&'a Object),
+    #[cfg_attr(not(feature = "lines"), expect(dead_code))]
+    Json(Json<'a>),
+}
+
+impl<'a> Blocks<'a> {
+    #[inline(always)]
+    pub fn of(blocks: &'a [Content]) -> Self {
+        match blocks {
+            [] => Self::None,
+            [Content(Block::Text(text))] => Self::Text(text),
+            _ => Self::List(blocks),
+        }
     }
 }
 
@@ -62,15 +81,24 @@ impl<'a> Source<'a> for &'a Element {
                 subrole: &self.subrole,
                 title: &self.title,
                 url: &self.url,
-                content: Blocks::List(Cow::Borrowed(&self.content)),
+                content: Blocks::of(&self.content),
                 attributes: (!self.attributes.is_empty())
-                    .then_some(Cow::Borrowed(&self.attributes)),
+                    .then_some(Attributes::Object(&self.attributes)),
             },
             selected: self.selected,
             focused: self.focused,
             hovered: self.hovered,
             visible: self.visible,
             children: self.gives_children().then(|| self.children.iter()),
+        }
+    }
+}
+
+impl<'a> Attributes<'a> {
+    pub fn to_object(self) -> Cow<'a, Object> {
+        match self {
+            Self::Object(object) => Cow::Borrowed(object),
+            Self::Json(json) => Cow::Owned(json.to_object()),
         }
     }
 }

@@ -1,12 +1,8 @@
 //! Reads elements straight off simd-json's tape, with no tree of our own in between.
 
-use std::borrow::Cow;
-
-use serde_json::Value;
-
 use super::parse::{Items, Json};
-use super::{Blocks, Fields, Given, Source};
-use crate::model::{Content, Object, RepairKind, Role};
+use super::{Attributes, Blocks, Fields, Given, Source};
+use crate::model::{RepairKind, Role};
 
 impl<'a> Source<'a> for Json<'a> {
     type Children = Items<'a>;
@@ -53,7 +49,7 @@ impl<'a> Source<'a> for Json<'a> {
             }
         }
         let (role, content) = (Role::from_name(role), blocks(content));
-        let attributes = attributes.and_then(object).map(Cow::Owned);
+        let attributes = attributes.map(Attributes::Json);
         let fields = Fields { id, role, subrole, title, url, content, attributes };
         Given { fields, selected, focused, hovered, visible, children }
     }
@@ -67,28 +63,11 @@ fn complain(field: &'static str, problems: &mut Vec<RepairKind>) {
     }
 }
 
-fn object(json: Json<'_>) -> Option<Object> {
-    if let Value::Object(members) = json.to_value() { Some(members) } else { None }
-}
-
 #[inline(always)]
 fn blocks(list: Items<'_>) -> Blocks<'_> {
-    match list.only().and_then(plain_text) {
+    match list.only().and_then(Json::as_plain_text) {
         Some(text) => Blocks::Text(text),
-        None if list.is_empty() => Blocks::default(),
-        None => Blocks::List(Cow::Owned(rich_blocks(list))),
+        None if list.is_empty() => Blocks::None,
+        None => Blocks::Json(list),
     }
-}
-
-#[inline(always)]
-fn plain_text(block: Json<'_>) -> Option<&str> {
-    block.pair(("type", "text"), "text")
-}
-
-fn rich_blocks(list: Items<'_>) -> Vec<Content> {
-    let content = |block: Json| match plain_text(block) {
-        Some(text) => Content::text(text),
-        None => Content::from_json(block.to_value()),
-    };
-    list.map(content).collect()
 }
