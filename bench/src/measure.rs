@@ -58,24 +58,37 @@ pub struct Effort {
     pub turn: Duration,
 }
 
-/// Times the operations in turns, so that a slow spell of the machine falls on all of them, and
-/// then verifies each.
+/// The time of one step of each operation, measured [`in_turns`].
 pub fn race(operations: &mut [Box<dyn Operation>], effort: Effort) -> Result<Vec<Samples>> {
-    let mut seconds = vec![Vec::new(); operations.len()];
-    for round in 0..effort.rounds {
+    let times = in_turns(operations, effort.rounds, |runs, spent| runs < 2 || spent < effort.turn)?;
+    let each = times.into_iter().zip(operations).map(|(runs, operation)| {
+        runs.iter().map(|run| run.as_secs_f64() / operation.steps() as f64).collect()
+    });
+    Ok(each.collect())
+}
+
+/// Times the operations' runs in turns, so that a slow spell of the machine falls on all of them,
+/// and then verifies each. `goes_on` is given a turn's runs and its time so far.
+pub fn in_turns(
+    operations: &mut [Box<dyn Operation>],
+    rounds: usize,
+    goes_on: impl Fn(usize, Duration) -> bool,
+) -> Result<Vec<Vec<Duration>>> {
+    let mut times = vec![Vec::new(); operations.len()];
+    for round in 0..rounds {
         for turn in 0..operations.len() {
             let index = (round + turn) % operations.len();
             let operation = operations[index].as_mut();
             // Not kept: it refills the caches that the last contestant emptied.
             time(operation)?;
-            let (started, before) = (Instant::now(), seconds[index].len());
-            while seconds[index].len() < before + 2 || started.elapsed() < effort.turn {
-                seconds[index].push(time(operation)?.as_secs_f64() / operation.steps() as f64);
+            let (started, before) = (Instant::now(), times[index].len());
+            while goes_on(times[index].len() - before, started.elapsed()) {
+                times[index].push(time(operation)?);
             }
         }
     }
     operations.iter_mut().try_for_each(|operation| operation.verify())?;
-    Ok(seconds.into_iter().map(Samples::from_iter).collect())
+    Ok(times)
 }
 
 /// How long each of some calls on a schedule took, from when it was due to its end. A slow call
@@ -112,7 +125,7 @@ pub fn on_schedule(
 }
 
 /// The latencies of calls that are due every `interval`, take these times, and wait their turn.
-fn queued(interval: Duration, own: &[Duration]) -> Vec<Duration> {
+pub fn queued(interval: Duration, own: &[Duration]) -> Vec<Duration> {
     let next = |last: &mut Duration, own: &Duration| {
         *last = last.saturating_sub(interval) + *own;
         Some(*last)

@@ -51,6 +51,7 @@ pub const ALL: &[Section] = &[
     Section { name: "idle", about: "wake-ups with no connection open", run: resources::idle },
     Section { name: "footprint", about: "crates and binary size", run: footprint::run },
     Section { name: "notice", about: "a watch's first notice after a quiet spell", run: notice::run },
+    Section { name: "slow-reads", about: "percentiles of a read", run: reading::percentiles },
     Section { name: "unpinned", about: "the socket figures on any core", run: reading::unpinned },
     Section { name: "cold", about: "a read after idling, and on a new connection", run: reading::cold },
     Section { name: "replay", about: "keystroke traces with a watching host", run: replay::run },

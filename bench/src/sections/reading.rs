@@ -5,9 +5,9 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::{Session, row, table};
-use crate::measure::{AfterIdling, Cores};
+use crate::measure::{self, AfterIdling, Cores, Samples};
 use crate::operations;
-use crate::report::{Findings, Goal, Plot};
+use crate::report::{Findings, Goal, Plot, units};
 use crate::workload::PAGE_SIZES;
 
 const READERS: [&str; 4] = ["read/engine", "read/floor", "read/serde", "read/rmcp"];
@@ -32,6 +32,32 @@ pub fn pinned(session: &Session) -> Result<Findings> {
         plot.at(page.elements, &times);
     }
     Ok(findings.plot(plot).table("`current`, straight after an edit of one random element:", table))
+}
+
+pub fn percentiles(session: &Session) -> Result<Findings> {
+    const INTERVAL: Duration = Duration::from_millis(10);
+    const READS_IN_A_TURN: usize = 200;
+    let servers = [("Engine", "read/engine"), ("Floor", "read/floor"), ("rmcp", "read/rmcp")];
+    let (turns, mut table) = (session.scaled(25), table(&["Server", "p50", "p99", "p99.9"]));
+    for size in [217, 10_197] {
+        let page = session.page_near(size)?;
+        let times = Cores::Last.run(|| {
+            let made = servers.iter().map(|(_, name)| operations::make(name, &page));
+            let mut readers = made.collect::<Result<Vec<_>>>()?;
+            measure::in_turns(&mut readers, turns, |runs, _| runs < READS_IN_A_TURN)
+        })?;
+        for ((server, _), own) in servers.into_iter().zip(times) {
+            let latencies = Samples::from_iter(measure::queued(INTERVAL, &own));
+            let mut cells = row(&page, &[0.5, 0.99, 0.999].map(|at| latencies.quantile(at)), &[]);
+            cells.insert(2, server.into());
+            table.row(cells);
+        }
+    }
+    let reads = units::count(turns * READS_IN_A_TURN);
+    let caption = format!(
+        "{reads} reads, each after an edit, charged as if one were due every {INTERVAL:?}:"
+    );
+    Ok(Findings::default().table(&caption, table))
 }
 
 pub fn unpinned(session: &Session) -> Result<Findings> {

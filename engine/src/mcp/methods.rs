@@ -49,7 +49,7 @@ impl Endpoint {
             ("resources/templates/list", _) => whole(results.templates()),
             ("ping", _) => whole(results.ping()),
             ("tools/list", _) if settings.offers_tool => whole(results.tools()),
-            ("tools/call", _) if settings.offers_tool => ok(self.call_tool(request, results)),
+            ("tools/call", _) if settings.offers_tool => ok(self.call_tool(request)),
             ("server/discover", false) => whole(results.discover()),
             ("subscriptions/listen", false) if !settings.pinned => listen(request),
             ("initialize", true) => {
@@ -123,20 +123,20 @@ impl Endpoint {
         })
     }
 
-    fn call_tool(&self, request: &Request<'_>, results: Results<'_>) -> Reply {
-        let id = &request.id;
+    fn call_tool(&self, request: &Request<'_>) -> Reply {
+        let (settings, id, is_legacy) = (&self.store.settings, &request.id, request.is_legacy);
         if request.param("name").and_then(Json::as_str) != Some(TOOL) {
             return Reply::error(Some(id), INVALID_PARAMS, "unknown tool", None);
         }
         self.read_current(|tree, renderer| {
             // A tool's callers don't know the mark, so they can't ask the user for consent.
-            if tree.head.sensitive && !tree.is_withheld(&self.store.settings) {
-                return Reply::whole(id, &results.tool_withheld());
+            if tree.head.sensitive && !tree.is_withheld(settings) {
+                return Reply::whole(id, &Results { settings, is_legacy }.tool_withheld());
             }
             let mut both = renderer.escaped().to_vec();
             both.push(Bytes::from_static(br#""}],"structuredContent":"#));
             both.extend(renderer.plain());
-            Reply::starting(id, &self.starts(request.is_legacy).call).then(both.into()).ending("}}")
+            Reply::starting(id, &self.starts(is_legacy).call).then(both.into()).ending("}}")
         })
     }
 
