@@ -48,6 +48,23 @@ fn text_of_16_mib_is_cut_in_192_mib() {
 }
 
 #[test]
+fn values_of_4_mib_of_tiny_objects_are_dropped_in_256_mib() {
+    let scratch = Scratch::new();
+    let mut rig = capped(&scratch, 256);
+    let value = format!(r#"{{"k":[{}0]}}"#, r#"{"a":0},"#.repeat(MIB / 2));
+    for field in [
+        format!(r#""attributes":{value}"#),
+        format!(r#""content":[{{"type":"text","text":"","_meta":{value}}}]"#),
+    ] {
+        assert_eq!(
+            rig.problems(format!(r#"{{"id":"app","role":"Application",{field}}}"#)),
+            ["limit"]
+        );
+    }
+    rig.assert_serving();
+}
+
+#[test]
 fn endless_requests_are_refused_in_64_mib() {
     let scratch = Scratch::new();
     let mut rig = capped(&scratch, 64);

@@ -1,39 +1,38 @@
 //! Checks and encodes an element's attributes.
 
-use serde_json::Value;
-
 use super::Encoder;
-use super::escape::{by_name, levels, piece, plain_len};
+use super::data::{Data, Form};
+use super::escape::{piece, plain_len};
 use crate::model::protocol::is_valid_via;
-use crate::model::{Limit, Object, RepairKind};
+use crate::model::{Limit, RepairKind};
 
 impl Encoder {
     /// Encodes the attributes that fit, apart from the other fields, and returns where the mark
     /// goes in them. An app's own `cut` is written last, so that the mark can take its place.
-    pub(super) fn prepare_attributes(
+    pub(super) fn prepare_attributes<'a>(
         &mut self,
-        given: Option<&Object>,
-        root: Option<(&str, Option<&str>)>,
+        given: impl Iterator<Item = (&'a str, impl Data<'a>)>,
+        root: Option<(&str, Option<&'a str>)>,
         most_levels: usize,
     ) -> usize {
         self.attributes.bytes.clear();
         let mut via = root.and_then(|(_, via)| via);
         let mut counted = false;
         let mut cut = None;
-        for (name, value) in given.into_iter().flat_map(by_name) {
-            match (name.as_str(), value) {
-                ("cut", Value::Bool(true)) => self.mark(),
-                ("cut", other) => cut = Some(other),
-                ("author" | "related" | "via", Value::Null) => {}
-                ("related", Value::Object(none)) if none.is_empty() => {}
-                ("via", Value::String(word)) if root.is_some() && is_valid_via(word) => {
+        for (name, value) in given {
+            match (name, value.form()) {
+                ("cut", Form::Bool(true)) => self.mark(),
+                ("cut", _) => cut = Some(value),
+                ("author" | "related" | "via", Form::Null) => {}
+                ("related", Form::Object) if value.is_absent() => {}
+                ("via", Form::Text(word)) if root.is_some() && is_valid_via(word) => {
                     via = via.or(Some(word));
                 }
                 ("via", _) => self.problem(RepairKind::InvalidField("attributes.via")),
-                ("author", value) if !value.is_string() => {
+                ("author", _) if value.text().is_none() => {
                     self.problem(RepairKind::InvalidField("attributes.author"));
                 }
-                ("related", value) if !is_list_of_objects(value) => {
+                ("related", _) if !value.is_list_of(|item| item.form() == Form::Object) => {
                     self.problem(RepairKind::InvalidField("attributes.related"));
                 }
                 _ => counted |= self.attribute(name, value, most_levels, counted),
@@ -57,21 +56,22 @@ impl Encoder {
 
     /// Writes one attribute if it fits whole, and says whether it did. `braces_paid` says that an
     /// earlier one was charged for the object's braces.
-    fn attribute(
+    fn attribute<'a>(
         &mut self,
         name: &str,
-        value: &Value,
+        value: impl Data<'a>,
         most_levels: usize,
         braces_paid: bool,
     ) -> bool {
-        let Some(levels) = levels(value, most_levels - 1) else {
+        let Some(levels) = value.levels(most_levels - 1) else {
             self.cut_field(Limit::JsonLevels);
             return false;
         };
         let start = self.attributes.bytes.len();
         self.open_attribute();
         let before = self.attributes.bytes.len();
-        self.attributes.member(name, value);
+        self.attributes.name(name);
+        self.attributes.value(value);
         let cost = plain_len(&self.attributes.bytes[before..]) + if braces_paid { 1 } else { 2 };
         let Some(left) = self.left.checked_sub(cost) else {
             self.attributes.bytes.truncate(start);
@@ -89,8 +89,4 @@ impl Encoder {
             _ => self.attributes.word(","),
         }
     }
-}
-
-fn is_list_of_objects(value: &Value) -> bool {
-    value.as_array().is_some_and(|items| items.iter().all(Value::is_object))
 }

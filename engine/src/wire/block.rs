@@ -1,41 +1,40 @@
 //! Checks and encodes the content blocks that are more than plain text, by MCP's schema.
 
-use std::borrow::Cow;
 use std::io;
 
 use base64::prelude::BASE64_STANDARD;
 use base64::read::DecoderReader;
-use serde_json::Value;
 
-use super::Encoder;
-use super::escape::{by_name, levels};
-use crate::model::{Limit, Object, RepairKind};
+use super::data::{Data, Form};
+use super::{Encoder, Escaper};
+use crate::model::{Limit, RepairKind};
 
 const MALFORMED: RepairKind = RepairKind::InvalidField("content");
 
 /// The members of a block, or of its resource, that will be served.
-type Members<'a> = Vec<(&'a str, Cow<'a, Value>)>;
+type Members<'a, D> = Vec<(&'a str, D)>;
 
 impl Encoder {
     /// Writes as much of `block` as fits. Returns `false` if the byte limit cut or dropped it.
-    pub(super) fn json_block(&mut self, block: &Value, most_levels: usize) -> bool {
-        let (Some(fields), Some(kind)) = (block.as_object(), well_formed_kind(block)) else {
+    pub(super) fn json_block<'a>(&mut self, block: impl Data<'a>, most_levels: usize) -> bool {
+        let Some(kind) = well_formed_kind(block) else {
             self.problem(MALFORMED);
             return true;
         };
-        let resource = fields.get("resource").and_then(Value::as_object);
-        let resource = resource.filter(|_| kind == "resource");
+        let resource = block.member("resource").filter(|_| kind == "resource");
         // The list is one level, a block the second, and its resource the third.
         let mut levels = 2 + usize::from(resource.is_some());
         let apart = |name: &str| name == "type" || (name == "resource" && resource.is_some());
-        let outer = self.sound_members(fields, apart, 2, most_levels, &mut levels);
+        let outer = self.sound_members(block, apart, 2, most_levels, &mut levels);
         let inner = resource.map(|r| self.sound_members(r, |_| false, 3, most_levels, &mut levels));
 
-        let holder = resource.or(Some(fields).filter(|_| kind == "text"));
-        let text = holder.and_then(|holder| holder.get("text")?.as_str());
-        let all = outer.iter().chain(inner.iter().flatten());
-        let cost: usize =
-            all.map(|(_, v)| v.as_str().map_or_else(|| self.out.measure(v), str::len)).sum();
+        let holder = resource.or(Some(block).filter(|_| kind == "text"));
+        let text = holder.and_then(|holder| holder.text_of("text"));
+        let each = outer.iter().chain(inner.iter().flatten()).map(|&(name, value)| {
+            let as_json = || self.out.measure(|out| write_value(out, name, value));
+            value.text().map_or_else(as_json, str::len)
+        });
+        let cost: usize = each.sum();
         let Some(left) = self.left.checked_sub(cost - text.map_or(0, str::len)) else {
             self.cut_content(Limit::ElementBytes);
             return false;
@@ -60,126 +59,106 @@ impl Encoder {
     }
 
     /// The members of an object at level `at` that are well formed and not too deep.
-    fn sound_members<'a>(
+    fn sound_members<'a, D: Data<'a>>(
         &mut self,
-        object: &'a Object,
+        object: D,
         apart: impl Fn(&str) -> bool,
         at: usize,
         most_levels: usize,
         deepest: &mut usize,
-    ) -> Members<'a> {
+    ) -> Members<'a, D> {
         let mut members = Vec::new();
-        for (name, value) in by_name(object).filter(|(name, _)| !apart(name)) {
-            let Some(levels) = levels(value, most_levels - at) else {
+        for (name, value) in object.by_name().filter(|(name, _)| !apart(name)) {
+            let Some(levels) = value.levels(most_levels - at) else {
                 self.cut_content(Limit::JsonLevels);
                 continue;
             };
-            let value = without_absent_hints(name, value);
-            if !is_well_formed(name, &value) {
-                if !is_absent(&value) {
-                    self.problem(MALFORMED);
-                }
-            } else {
+            if is_well_formed(name, value) {
                 *deepest = (at + levels).max(*deepest);
-                members.push((name.as_str(), value));
+                members.push((name, value));
+            } else if !value.is_absent() {
+                self.problem(MALFORMED);
             }
         }
         members
     }
 
     /// Writes `members` after `lead`, with `text` in place of the one of that name.
-    fn members(&mut self, members: &Members<'_>, lead: &str, text: Option<&str>) {
-        for (number, (name, value)) in members.iter().enumerate() {
+    fn members<'a>(
+        &mut self,
+        members: &Members<'a, impl Data<'a>>,
+        lead: &str,
+        text: Option<&str>,
+    ) {
+        for (number, &(name, value)) in members.iter().enumerate() {
             self.out.word(if number == 0 { lead } else { "," });
-            self.out.string(name);
-            self.out.word(":");
+            self.out.name(name);
             match text {
-                Some(text) if *name == "text" => self.out.string(text),
-                _ => self.out.value(value),
+                Some(text) if name == "text" => self.out.string(text),
+                _ => write_value(&mut self.out, name, value),
             }
         }
     }
 }
 
+/// Writes the value of a member that is well formed.
+fn write_value<'a>(out: &mut Escaper, name: &str, value: impl Data<'a>) {
+    if name == "annotations" { out.object(hints(value)) } else { out.value(value) }
+}
+
 /// A block's `type`, if it has every member that the type requires.
-fn well_formed_kind(block: &Value) -> Option<&str> {
-    let kind = block["type"].as_str()?;
+fn well_formed_kind<'a>(block: impl Data<'a>) -> Option<&'a str> {
+    let kind = block.text_of("type")?;
+    let has = |name| block.text_of(name).is_some();
     let is_whole = match kind {
-        "text" => block["text"].is_string(),
-        "image" | "audio" => is_base64(&block["data"]) && block["mimeType"].is_string(),
-        "resource_link" => block["uri"].is_string() && block["name"].is_string(),
+        "text" => has("text"),
+        "image" | "audio" => is_base64(block.text_of("data")?) && has("mimeType"),
+        "resource_link" => has("uri") && has("name"),
         "resource" => {
-            let resource = &block["resource"];
-            resource["uri"].is_string()
-                && (resource["text"].is_string() || is_base64(&resource["blob"]))
+            let resource = block.member("resource")?;
+            resource.text_of("uri").is_some()
+                && (resource.text_of("text").is_some() || is_base64(resource.text_of("blob")?))
         }
         _ => false,
     };
     is_whole.then_some(kind)
 }
 
-fn is_base64(value: &Value) -> bool {
-    value.as_str().is_some_and(|text| {
-        io::copy(&mut DecoderReader::new(text.as_bytes(), &BASE64_STANDARD), &mut io::sink())
-            .is_ok()
-    })
+fn is_base64(text: &str) -> bool {
+    io::copy(&mut DecoderReader::new(text.as_bytes(), &BASE64_STANDARD), &mut io::sink()).is_ok()
 }
 
 /// Whether a member has the type that MCP gives it. One that MCP does not name passes unchanged.
-fn is_well_formed(name: &str, value: &Value) -> bool {
-    let each = |value: &Value, holds: fn(&Value) -> bool| {
-        value.as_array().is_some_and(|items| items.iter().all(holds))
-    };
+fn is_well_formed<'a, D: Data<'a>>(name: &str, value: D) -> bool {
+    let is_text = |value: D| value.text().is_some();
     match name {
         "text" | "blob" | "data" | "uri" | "name" | "title" | "description" | "mimeType" => {
-            value.is_string()
+            is_text(value)
         }
-        "size" => value.as_f64().is_some_and(|size| size >= 0.0 && size.fract() == 0.0),
-        "_meta" => value.is_object(),
-        "icons" => each(value, |icon| {
-            let is_text_list = |sizes: &Value| {
-                sizes.as_array().is_some_and(|all| all.iter().all(Value::is_string))
-            };
-            icon["src"].is_string()
-                && icon.get("mimeType").is_none_or(Value::is_string)
-                && icon.get("sizes").is_none_or(is_text_list)
-                && icon.get("theme").is_none_or(|theme| theme == "dark" || theme == "light")
+        "size" => value.number().is_some_and(|size| size >= 0.0 && size.fract() == 0.0),
+        "_meta" => value.form() == Form::Object,
+        "icons" => value.is_list_of(|icon| {
+            icon.member("src").is_some_and(is_text)
+                && icon.member("mimeType").is_none_or(is_text)
+                && icon.member("sizes").is_none_or(|sizes| sizes.is_list_of(is_text))
+                && icon.member("theme").is_none_or(|it| matches!(it.text(), Some("dark" | "light")))
         }),
-        "annotations" => value.as_object().is_some_and(|hints| {
-            hints.iter().all(|(name, hint)| match name.as_str() {
-                "audience" => each(hint, |who| who == "user" || who == "assistant"),
-                "priority" => hint.as_f64().is_some_and(|n| (0.0..=1.0).contains(&n)),
-                "lastModified" => hint.is_string(),
-                _ => true,
-            })
+        "annotations" if value.form() != Form::Object => false,
+        "annotations" => hints(value).all(|(name, hint)| match name {
+            "audience" => hint.is_list_of(|who| matches!(who.text(), Some("user" | "assistant"))),
+            "priority" => hint.number().is_some_and(|n| (0.0..=1.0).contains(&n)),
+            "lastModified" => is_text(hint),
+            _ => true,
         }),
         _ => true,
     }
 }
 
 /// Annotations without the hints that are only a way to write none, such as `"priority":null`.
-fn without_absent_hints<'a>(name: &str, value: &'a Value) -> Cow<'a, Value> {
-    let is_unset = |hint: &str, given: &Value| match hint {
-        "audience" => is_absent(given) && !given.is_array(),
-        "priority" | "lastModified" => given.is_null(),
-        _ => false,
-    };
-    match value {
-        Value::Object(hints)
-            if name == "annotations" && hints.iter().any(|(k, v)| is_unset(k, v)) =>
-        {
-            let set = hints.iter().filter(|(k, v)| !is_unset(k, v));
-            Cow::Owned(set.map(|(k, v)| (k.as_str(), v.clone())).collect())
-        }
-        _ => Cow::Borrowed(value),
-    }
-}
-
-/// `null`, `[]` and `{}` are how languages write an optional member that is not there.
-fn is_absent(value: &Value) -> bool {
-    match value {
-        Value::Array(items) => items.is_empty(),
-        Value::Object(members) => members.is_empty(),
-        other => other.is_null(),
-    }
+fn hints<'a, D: Data<'a>>(annotations: D) -> impl Iterator<Item = (&'a str, D)> {
+    annotations.by_name().filter(|&(name, hint)| match name {
+        "audience" => !hint.is_absent() || hint.form() == Form::Array,
+        "priority" | "lastModified" => hint.form() != Form::Null,
+        _ => true,
+    })
 }

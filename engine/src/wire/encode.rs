@@ -1,12 +1,10 @@
 //! Checks an element's own fields, cuts them to size and encodes them.
 
-use std::borrow::Borrow;
-
+use super::data::by_name;
 use super::encoded::{AFTER_TEXT, BEFORE_TEXT, Layout};
 use super::escape::piece;
-use super::parse::Json;
 use super::{Attributes, Blocks, Encoded, Escaper, Fields};
-use crate::model::{Block, Content, Limit, RepairKind, Role};
+use crate::model::{Block, Limit, RepairKind, Role};
 
 /// The most levels of JSON inside any element: those that a root has under the default limits.
 const MAX_LEVELS: usize = 123;
@@ -75,12 +73,16 @@ impl Encoder {
 
         let levels = room.levels.min(MAX_LEVELS);
         let has_attributes = fields.attributes.is_some() || room.root.is_some();
-        let mark_from = match has_attributes {
-            true => {
-                let given = fields.attributes.map(Attributes::to_object);
-                self.prepare_attributes(given.as_deref(), room.root, levels)
+        let mark_from = match fields.attributes {
+            None if room.root.is_none() => 0,
+            None => self.prepare_attributes(by_name(None), room.root, levels),
+            Some(Attributes::Object(given)) => {
+                self.prepare_attributes(by_name(Some(given)), room.root, levels)
             }
-            false => 0,
+            #[cfg(feature = "lines")]
+            Some(Attributes::Json(given)) => {
+                self.prepare_attributes(super::data::Data::by_name(given), room.root, levels)
+            }
         };
         self.layout.content_room = self.left as u32;
         // An escape only lengthens, so what is uncut and as long as it was given has none.
@@ -89,8 +91,17 @@ impl Encoder {
         match fields.content {
             Blocks::None => {}
             Blocks::Text(text) => self.only_text(text),
-            Blocks::List(blocks) => self.blocks(blocks, levels),
-            Blocks::Json(blocks) => self.blocks(blocks.map(Json::to_content), levels),
+            Blocks::List(blocks) => self.blocks(blocks.iter(), |this, block| match &block.0 {
+                Block::Text(text) => this.text_block(text),
+                Block::Json(block) => this.json_block(&**block, levels),
+            }),
+            #[cfg(feature = "lines")]
+            Blocks::Json(blocks) => {
+                self.blocks(blocks, |this, block| match block.as_plain_text() {
+                    Some(text) => this.text_block(text),
+                    None => this.json_block(block, levels),
+                })
+            }
         }
         self.end_content(mark_from as u32);
         if has_attributes {
@@ -201,13 +212,10 @@ impl Encoder {
         self.layout.is_verbatim &= !self.layout.content_cut && len == text.len();
     }
 
-    fn blocks(&mut self, blocks: impl IntoIterator<Item: Borrow<Content>>, levels: usize) {
+    /// Writes blocks with `write`, up to the first that it says is not whole.
+    fn blocks<B>(&mut self, blocks: impl Iterator<Item = B>, write: impl Fn(&mut Self, B) -> bool) {
         for block in blocks {
-            let is_whole = match &block.borrow().0 {
-                Block::Text(text) => self.text_block(text),
-                Block::Json(block) => self.json_block(block, levels),
-            };
-            if !is_whole {
+            if !write(self, block) {
                 break;
             }
         }

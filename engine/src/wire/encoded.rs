@@ -131,7 +131,7 @@ impl Encoded {
         let text = match fields.content {
             Blocks::None => None,
             Blocks::Text(text) => Some(text),
-            Blocks::List(_) | Blocks::Json(_) => return false,
+            _ => return false,
         };
         let same = |ours: &[u8], given: &str| {
             ours.len() == given.len() && (given.is_empty() || ours == given.as_bytes())

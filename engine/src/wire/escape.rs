@@ -3,11 +3,10 @@
 use std::io;
 
 use serde::Serialize;
-use serde_json::Value;
 use serde_json::ser::{Formatter, Serializer};
 use wide::u8x16;
 
-use crate::model::Object;
+use super::data::{Data, Form};
 
 /// A fixed part of an answer, escaped for the reply that carries it.
 #[derive(Clone, Copy)]
@@ -133,42 +132,47 @@ impl Escaper {
         self.piece(piece!(r#"\""#));
     }
 
-    pub(super) fn member(&mut self, name: &str, value: &Value) {
+    /// Writes a member's name, up to its value.
+    pub(super) fn name(&mut self, name: &str) {
         self.string(name);
         self.word(":");
-        self.value(value);
     }
 
-    /// Writes a value whose [`levels`] the caller has checked.
-    pub(super) fn value(&mut self, value: &Value) {
-        match value {
-            Value::String(text) => self.string(text),
-            Value::Array(items) => {
+    /// Writes a value whose [`Data::levels`] the caller has checked.
+    pub(super) fn value<'a>(&mut self, value: impl Data<'a>) {
+        match value.form() {
+            Form::Null => self.word("null"),
+            Form::Bool(on) => self.word(if on { "true" } else { "false" }),
+            Form::Number(number) => {
+                serde_json::to_writer(&mut self.bytes, &number).expect("a Vec takes any write");
+            }
+            Form::Text(text) => self.string(text),
+            Form::Array => {
                 self.word("[");
-                for (number, item) in items.iter().enumerate() {
+                for (number, item) in value.list().enumerate() {
                     self.word(if number == 0 { "" } else { "," });
                     self.value(item);
                 }
                 self.word("]");
             }
-            Value::Object(members) => {
-                self.word("{");
-                for (number, (name, value)) in by_name(members).enumerate() {
-                    self.word(if number == 0 { "" } else { "," });
-                    self.member(name, value);
-                }
-                self.word("}");
-            }
-            scalar => {
-                serde_json::to_writer(&mut self.bytes, scalar).expect("a Vec takes any write")
-            }
+            Form::Object => self.object(value.by_name()),
         }
     }
 
-    /// The length of `value` as plain JSON.
-    pub(super) fn measure(&mut self, value: &Value) -> usize {
+    pub(super) fn object<'a>(&mut self, members: impl Iterator<Item = (&'a str, impl Data<'a>)>) {
+        self.word("{");
+        for (number, (name, value)) in members.enumerate() {
+            self.word(if number == 0 { "" } else { "," });
+            self.name(name);
+            self.value(value);
+        }
+        self.word("}");
+    }
+
+    /// The length, as plain JSON, of what `write` would write.
+    pub(super) fn measure(&mut self, write: impl FnOnce(&mut Self)) -> usize {
         let start = self.bytes.len();
-        self.value(value);
+        write(self);
         let len = plain_len(&self.bytes[start..]);
         self.bytes.truncate(start);
         len
@@ -199,28 +203,6 @@ fn last_bytes(text: &[u8]) -> [u8; 16] {
             _ => text.iter().fold(u64::from_le_bytes([b' '; 8]), |all, &b| all << 8 | u64::from(b)),
         };
         halves(both, both)
-    }
-}
-
-/// An object's members in the order of their names, so that equal objects give equal bytes.
-/// A map is sorted already, unless some crate in the app turns on serde_json's `preserve_order`.
-pub(super) fn by_name(object: &Object) -> impl Iterator<Item = (&String, &Value)> {
-    let (sorted, mut others) = match object.keys().is_sorted() {
-        true => (Some(object), Vec::new()),
-        false => (None, object.iter().collect()),
-    };
-    others.sort_unstable_by_key(|(name, _)| *name);
-    sorted.into_iter().flatten().chain(others)
-}
-
-/// How many levels `value` nests, or `None` if that is more than `most`.
-pub(super) fn levels(value: &Value, most: usize) -> Option<usize> {
-    let deepest = |so_far: usize, inner: &Value| Some(so_far.max(1 + levels(inner, most - 1)?));
-    match value {
-        Value::Array(_) | Value::Object(_) if most == 0 => None,
-        Value::Array(items) => items.iter().try_fold(1, deepest),
-        Value::Object(members) => members.values().try_fold(1, deepest),
-        _ => Some(0),
     }
 }
 

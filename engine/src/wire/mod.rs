@@ -6,6 +6,7 @@
 pub(crate) mod arena;
 mod attributes;
 mod block;
+mod data;
 mod encode;
 mod encoded;
 mod escape;

@@ -2,11 +2,11 @@
 
 use std::{fmt, mem};
 
-use serde_json::Value;
+use serde_json::{Number, Value};
 use simd_json::tape::{Node, Tape};
 use simd_json::{Buffers, ErrorType, StaticNode};
 
-use crate::model::{Content, Object};
+use super::data::Form;
 
 /// A JSON parser and its buffers.
 pub(crate) struct Parser {
@@ -205,7 +205,7 @@ impl<'a> Json<'a> {
 
     /// An object's members; none, for any other value.
     #[inline]
-    pub fn members(self) -> impl Iterator<Item = (&'a str, Json<'a>)> {
+    pub fn members(self) -> impl Iterator<Item = (&'a str, Json<'a>)> + Clone {
         let mut inside = Items(if self.is_object() { &self.0[1..] } else { &[] });
         std::iter::from_fn(move || {
             let [Node::String(name), rest @ ..] = inside.0 else { return None };
@@ -276,15 +276,6 @@ impl<'a> Json<'a> {
         }
     }
 
-    pub fn to_content(self) -> Content {
-        self.as_plain_text().map_or_else(|| Content::from_json(self.to_value()), Content::text)
-    }
-
-    /// A copy of an object's members; none, for any other value.
-    pub fn to_object(self) -> Object {
-        if let Value::Object(members) = self.to_value() { members } else { Object::new() }
-    }
-
     /// A copy that owns its text. What nests deeper than any answer may is replaced by `null`,
     /// which bounds the recursion and still leaves the value too deep to be served.
     pub fn to_value(self) -> Value {
@@ -293,15 +284,28 @@ impl<'a> Json<'a> {
 
     fn to_value_within(self, levels: usize) -> Value {
         let inner = |value: Json| value.to_value_within(levels - 1);
-        match self.0[0] {
+        match self.form() {
             _ if levels == 0 => Value::Null,
-            Node::String(text) => text.into(),
-            Node::Array { .. } => Items(&self.0[1..]).map(inner).collect(),
-            Node::Object { .. } => self.members().map(|(name, v)| (name, inner(v))).collect(),
-            Node::Static(StaticNode::Bool(on)) => on.into(),
-            Node::Static(StaticNode::I64(n)) => n.into(),
-            Node::Static(StaticNode::U64(n)) => n.into(),
-            Node::Static(_) => self.as_f64().into(),
+            Form::Null => Value::Null,
+            Form::Bool(on) => on.into(),
+            Form::Number(number) => number.into(),
+            Form::Text(text) => text.into(),
+            Form::Array => Items(&self.0[1..]).map(inner).collect(),
+            Form::Object => self.members().map(|(name, v)| (name, inner(v))).collect(),
+        }
+    }
+
+    pub(super) fn form(self) -> Form<'a> {
+        match self.0[0] {
+            Node::String(text) => Form::Text(text),
+            Node::Array { .. } => Form::Array,
+            Node::Object { .. } => Form::Object,
+            Node::Static(StaticNode::Bool(on)) => Form::Bool(on),
+            Node::Static(StaticNode::I64(n)) => Form::Number(n.into()),
+            Node::Static(StaticNode::U64(n)) => Form::Number(n.into()),
+            Node::Static(_) => {
+                self.as_f64().and_then(Number::from_f64).map_or(Form::Null, Form::Number)
+            }
         }
     }
 }

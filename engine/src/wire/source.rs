@@ -1,8 +1,8 @@
 //! One view of an incoming element, whether it came as an [`Element`] or as JSON.
 
-use std::borrow::Cow;
 use std::slice;
 
+#[cfg(feature = "lines")]
 use super::parse::{Items, Json};
 use crate::model::{Block, Content, Element, Object, RepairKind, Role};
 
@@ -46,7 +46,7 @@ pub(crate) enum Blocks<'a> {
     /// One block of plain text, as nearly all content is.
     Text(&'a str),
     List(&'a [Content]),
-    #[cfg_attr(not(feature = "lines"), expect(dead_code))]
+    #[cfg(feature = "lines")]
     Json(Items<'a>),
 }
 
@@ -54,7 +54,7 @@ pub(crate) enum Blocks<'a> {
 #[derive(Clone, Copy)]
 pub(crate) enum Attributes<'a> {
     Object(&'a Object),
-    #[cfg_attr(not(feature = "lines"), expect(dead_code))]
+    #[cfg(feature = "lines")]
     Json(Json<'a>),
 }
 
@@ -90,15 +90,6 @@ impl<'a> Source<'a> for &'a Element {
             hovered: self.hovered,
             visible: self.visible,
             children: self.gives_children().then(|| self.children.iter()),
-        }
-    }
-}
-
-impl<'a> Attributes<'a> {
-    pub fn to_object(self) -> Cow<'a, Object> {
-        match self {
-            Self::Object(object) => Cow::Borrowed(object),
-            Self::Json(json) => Cow::Owned(json.to_object()),
         }
     }
 }

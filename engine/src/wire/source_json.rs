@@ -1,5 +1,6 @@
 //! Reads elements straight off simd-json's tape, with no tree of our own in between.
 
+use super::data::{Data, Form, sorted};
 use super::parse::{Items, Json};
 use super::{Attributes, Blocks, Fields, Given, Source};
 use crate::model::{RepairKind, Role};
@@ -52,6 +53,24 @@ impl<'a> Source<'a> for Json<'a> {
         let attributes = attributes.map(Attributes::Json);
         let fields = Fields { id, role, subrole, title, url, content, attributes };
         Given { fields, selected, focused, hovered, visible, children }
+    }
+}
+
+impl<'a> Data<'a> for Json<'a> {
+    fn form(self) -> Form<'a> {
+        Json::form(self)
+    }
+
+    fn list(self) -> impl Iterator<Item = Self> {
+        self.items().unwrap_or_default()
+    }
+
+    fn by_name(self) -> impl Iterator<Item = (&'a str, Self)> {
+        sorted(self.members())
+    }
+
+    fn member(self, name: &str) -> Option<Self> {
+        self.get(name)
     }
 }
 

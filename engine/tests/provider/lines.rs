@@ -41,6 +41,22 @@ fn other_languages_ways_to_say_nothing_are_no_problem() {
 }
 
 #[test]
+fn members_are_served_by_name_and_the_last_of_a_name_counts() {
+    let provider = with_text();
+    let deep = "[".repeat(200) + &"]".repeat(200);
+    let attributes =
+        format!(r#"{{"b":{{"y":{deep},"x":-1.5,"y":null}},"author":7,"author":"Ana"}}"#);
+    let block =
+        r#"{"text":7,"type":"image","annotations":{"priority":null},"text":"x","type":"text"}"#;
+    let element =
+        format!(r#"{{"id":"t","role":"Text","attributes":{attributes},"content":[{block}]}}"#);
+    assert_eq!(feed(&provider, format!(r#"{{"op":"set","element":{element}}}"#)), [""; 0]);
+    let content = r#""content":[{"type":"text","annotations":{},"text":"x"}]"#;
+    let served = format!(r#"{content},"attributes":{{"author":"Ana","b":{{"x":-1.5,"y":null}}}}"#);
+    assert!(provider.snapshot().answer().contains(&served));
+}
+
+#[test]
 fn a_bad_line_or_step_is_skipped_and_named() {
     let provider = with_text();
     let input = [
