@@ -16,6 +16,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
+#[cfg(unix)]
+use rustix::io::ioctl_fionbio;
 
 /// Serve, read and check Ambient Context Protocol providers.
 ///
@@ -54,6 +56,9 @@ enum Command {
 fn main() -> ExitCode {
     let Cli { dir, command } = Cli::parse();
     let dir = dir.as_deref();
+    // A parent may pass on pipes that it made non-blocking, on which any wait is an error.
+    #[cfg(unix)]
+    let _ = [ioctl_fionbio(io::stdin(), false), ioctl_fionbio(io::stdout(), false)];
     let outcome = match command {
         Command::Demo(args) => demo::run(args, dir),
         Command::Serve(args) => serve::run(args, dir),

@@ -59,6 +59,19 @@ fn a_file_is_served_however_it_was_saved() {
 }
 
 #[test]
+fn a_files_sensitive_mark_holds_on_an_answer_and_on_a_root_element() {
+    for text in [
+        format!(r#"{{"sensitive":true,"root":{TREE}}}"#),
+        format!(r#"{{"sensitive":true,{}"#, &TREE[1..]),
+        r#"{"sensitive":"yes","id":"app"}"#.into(),
+    ] {
+        let folder = Folder::new();
+        let _serve = folder.serve(&[&folder.file("tree.json", text)]);
+        assert!(stderr(&folder, &["current"], 1).contains("--allow-sensitive"));
+    }
+}
+
+#[test]
 fn the_readmes_tree_is_served_and_drawn() {
     let folder = Folder::new();
     let _serve = folder.serve(&[concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/tree.json")]);
@@ -75,6 +88,8 @@ fn what_cannot_be_served_is_refused_with_its_cause() {
         (r#"{"op":"sync"}"#, "not an answer"),
         ("[]", "not an answer"),
         (r#"{"root":5}"#, "not an answer"),
+        (r#"{"op":"sync","root":{"id":"app"}}"#, "not an answer"),
+        (r#"{"op":"remove","id":"app"}"#, "not an answer"),
     ] {
         assert!(stderr(&folder, &["serve", &folder.file("bad.json", text)], 1).contains(cause));
     }
@@ -103,6 +118,26 @@ fn events_keep_their_order_when_the_parent_reads_late() {
         (0..count).for_each(|seq| serve.write(json!({ "op": "sync", "seq": seq }).to_string()));
         (0..count).for_each(|seq| assert_eq!(serve.event()["seq"], seq));
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn no_event_is_lost_on_pipes_that_the_parent_made_non_blocking() {
+    use std::io::{BufRead, BufReader, Write, pipe};
+
+    let ((stdin, mut input), (events, stdout)) = (pipe().unwrap(), pipe().unwrap());
+    rustix::io::ioctl_fionbio(&stdin, true).unwrap();
+    rustix::io::ioctl_fionbio(&stdout, true).unwrap();
+    let folder = Folder::new();
+    let mut child = folder.command(&["serve"]).stdin(stdin).stdout(stdout).spawn().unwrap();
+    let mut events = BufReader::new(events).lines().map(Result::unwrap);
+    assert!(events.next().unwrap().contains("ready"));
+    // More than the input's pipe holds, so that the output's is full before this reads any.
+    let lines = "x\n".repeat(5_000) + &"\n".repeat(1 << 20) + r#"{"op":"sync"}"#;
+    writeln!(input, "{lines}").unwrap();
+    assert_eq!(events.position(|event| event.contains("synced")), Some(5_000));
+    drop(input);
+    assert!(child.wait().unwrap().success());
 }
 
 #[test]

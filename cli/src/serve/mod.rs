@@ -159,6 +159,9 @@ fn publish_file(provider: &Provider, path: &Path) -> anyhow::Result<Vec<Event>> 
         root: Option<&'a RawValue>,
         id: Option<IgnoredAny>,
         role: Option<IgnoredAny>,
+        op: Option<String>,
+        #[serde(borrow)]
+        sensitive: Option<&'a RawValue>,
     }
 
     let (mut text, name) = (files::read_text(path)?, path.display());
@@ -166,9 +169,12 @@ fn publish_file(provider: &Provider, path: &Path) -> anyhow::Result<Vec<Event>> 
     // A person needs a line and a column, which only the slower parser gives.
     serde_json::from_str::<IgnoredAny>(&text).with_context(|| format!("{name} is not JSON"))?;
     match serde_json::from_str(&text).ok().filter(|_| text.trim_start().starts_with('{')) {
-        Some(Outline { root: Some(root), .. }) if root.get().starts_with('{') => {}
-        Some(Outline { root: None, id, role }) if id.or(role).is_some() => {
-            text = format!(r#"{{"root":{text}}}"#)
+        Some(Outline { root: Some(root), op, .. })
+            if root.get().starts_with('{') && op.as_ref().is_none_or(|op| op == "publish") => {}
+        Some(Outline { root: None, op: None, id, role, sensitive }) if id.or(role).is_some() => {
+            // The mark counts here as it does when the element is a line.
+            let mark = sensitive.map_or("null", RawValue::get);
+            text = format!(r#"{{"root":{text},"sensitive":{mark}}}"#)
         }
         _ => bail!("{name} is not an answer or a root element"),
     }
