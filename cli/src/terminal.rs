@@ -22,5 +22,18 @@ pub fn inert(text: &str) -> Cow<'_, str> {
 
 /// Control characters, line separators, and the marks that reorder text.
 pub fn is_active(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    c.is_control()
+        || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}')
+        || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn each_of_unicodes_twelve_bidi_controls_is_escaped_and_letters_are_not() {
+        let controls = "\u{61c}\u{200e}\u{200f}\u{202a}\u{202b}\u{202c}\u{202d}\u{202e}\
+                        \u{2066}\u{2067}\u{2068}\u{2069}";
+        assert_eq!(super::inert(controls), controls.escape_unicode().to_string());
+        assert_eq!(super::inert("שלום 👩\u{200d}💻"), "שלום 👩\u{200d}💻");
+    }
 }
