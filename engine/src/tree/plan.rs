@@ -1,6 +1,6 @@
 //! Chooses what to serve of a tree that is over its limits.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::state::{NONE, Slot, Tree};
 use crate::model::{Limit, Settings};
@@ -136,14 +136,14 @@ impl<'a> Planner<'a> {
             return None;
         }
 
-        self.admit_focus_path();
+        self.admit_focus_path(self.room_for(&selected));
         let mut chain = Vec::new();
         for (slot, depth) in selected {
             chain.clear();
             let lineage = tree.lineage(slot).zip((1..=depth).rev());
             chain.extend(lineage.take_while(|&(up, _)| !self.plan.serves(up)));
             if chain.len() <= self.elements_left && self.least_cost_of(&chain) <= self.bytes_left {
-                self.admit_chain(&mut chain);
+                self.admit_chain(&mut chain, 0);
             }
         }
         for &element in &eligible {
@@ -245,20 +245,33 @@ impl<'a> Planner<'a> {
         self.bytes_left = self.bytes_left.saturating_sub(cost);
     }
 
-    fn admit_focus_path(&mut self) {
+    /// The bytes that these elements and their ancestors need beside the focus path, up to half.
+    fn room_for(&self, selected: &[Placed]) -> usize {
+        let (mut met, mut room) = (BTreeSet::from_iter(self.focus_path.iter().copied()), 0);
+        for &(slot, depth) in selected {
+            if !self.plan.counts_bytes || room >= self.bytes_left / 2 {
+                break;
+            }
+            let chain = self.tree.lineage(slot).take_while(|&up| met.insert(up));
+            room += chain.zip((1..=depth).rev()).map(|element| self.cost(element)).sum::<usize>();
+        }
+        room.min(self.bytes_left / 2)
+    }
+
+    fn admit_focus_path(&mut self, spared: usize) {
         let most = self.settings.limits.depth.min(self.elements_left);
         let mut least = 0;
         let path = self.focus_path.iter().copied().zip(1..).take(most).take_while(|&element| {
             least += self.least_cost(element);
             element.1 == 1 || least <= self.bytes_left
         });
-        self.admit_chain(&mut path.collect::<Vec<_>>());
+        self.admit_chain(&mut path.collect::<Vec<_>>(), spared);
     }
 
-    /// Serves all of `chain`, cheapest first. One that does not fit whole is shortened to half of
-    /// the room, so that one long document can't crowd out every selection.
-    fn admit_chain(&mut self, chain: &mut [Placed]) {
-        let mut reserved = self.least_cost_of(chain);
+    /// Serves all of `chain`, cheapest first. One that does not fit whole beside `spared` bytes is
+    /// shortened to half of the room, so that one long text can't crowd out all that follows.
+    fn admit_chain(&mut self, chain: &mut [Placed], spared: usize) {
+        let mut reserved = self.least_cost_of(chain) + spared;
         chain.sort_by_key(|&element| (self.cost(element), element.1));
         for &mut element @ (slot, depth) in chain {
             let (least, mut cost) = (self.least_cost(element), self.cost(element));

@@ -105,6 +105,20 @@ fn an_answer_at_its_byte_limit_is_whole_and_any_less_is_cut_to_fit() {
 }
 
 #[test]
+fn a_focused_document_of_any_length_leaves_room_for_its_selection() {
+    let selection = "s".repeat(20_000);
+    for len in (0..90_000).step_by(1_300).chain(64_900..65_400).step_by(3) {
+        let provider = limited(Limits { answer_bytes: 65_536, ..Limits::default() });
+        let line = group("line", [text("sel", &selection).selected()]);
+        provider.publish(root([group("doc", [line]).text("d".repeat(len)).focused()]));
+        let document = first_child(&provider);
+        assert!(document["children"][0]["children"][0]["content"][0]["text"] == selection, "{len}");
+        let kept = document["content"][0]["text"].as_str().unwrap().len();
+        assert!(if len < 45_000 { kept == len } else { kept > 20_000 }, "{kept} of {len}");
+    }
+}
+
+#[test]
 fn an_answer_nests_no_more_than_125_levels() {
     let nested = |levels| (0..levels).fold(json!(1), |inner, _| json!([inner]));
     for (depth, levels, is_cut) in
