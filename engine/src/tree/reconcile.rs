@@ -76,7 +76,7 @@ impl Batch<'_> {
         if gives_children && slot != self.tree.head.root {
             self.position(slot, self.tree.node(slot).parent, index);
         }
-        if focus != NONE && !self.tree.lineage(self.tree.head.focus).any(|up| up == focus) {
+        if focus != NONE && !self.is_within(self.tree.head.focus, focus) {
             self.tree.head.focus = focus;
         }
         if hover != NONE {
