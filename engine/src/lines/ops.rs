@@ -52,7 +52,8 @@ fn step(batch: &mut Batch<'_>, json: Json<'_>, synced: &mut Vec<Value>) -> Under
             let element =
                 op.needs("element", "an object", |json| json.is_object().then_some(json))?;
             let index = op.field("index", "a whole number", whole_number)?;
-            batch.set(element, op.text("parent")?, index.map(|index| index.max(0) as usize));
+            let clamp = |index: i128| usize::try_from(index.max(0)).unwrap_or(usize::MAX);
+            batch.set(element, op.text("parent")?, index.map(clamp));
         }
         "text" => batch.set_text(op.id()?, op.needs("text", "a string", Json::as_str)?),
         "remove" => batch.remove(op.id()?),
@@ -111,7 +112,10 @@ impl<'a> Op<'a> {
         name: &'static str,
         read: impl FnOnce(Json<'a>) -> Option<T>,
     ) -> Option<T> {
-        let given = self.0.get(name).filter(|json| !json.is_null() && !json.is_empty())?;
+        let given = self
+            .0
+            .get(name)
+            .filter(|json| !(json.is_null() || json.is_empty() || json.as_str() == Some("")))?;
         let value = read(given);
         if value.is_none() {
             batch.problem(id, RepairKind::InvalidField(name));
@@ -151,8 +155,9 @@ impl<'a> Op<'a> {
         // One that can't be read is passed on as a malformed one, to be left out and reported.
         let malformed = Rect::new(f64::NAN, 0.0, 0.0, 0.0);
         let mut placement = Placement::new(rects.map(|json| rect(json).unwrap_or(malformed)));
-        placement.frame = self.text("frame")?.map(str::to_owned);
-        placement.window = self.lenient(batch, id, "window", whole_number);
+        placement.frame = self.text("frame")?.filter(|name| !name.is_empty()).map(str::to_owned);
+        placement.window =
+            self.lenient(batch, id, "window", |json| whole_number(json)?.try_into().ok());
         placement.avoid = self.lenient(batch, id, "avoid", rect);
         placement.edge = self.lenient(batch, id, "edge", |json| match json.as_str()? {
             "left" => Some(Edge::Left),
@@ -166,7 +171,8 @@ impl<'a> Op<'a> {
     }
 
     fn frame(self, batch: &mut Batch<'_>) -> Understood {
-        let name = self.needs("frame", "a string", Json::as_str)?;
+        let named = |json: Json<'a>| json.as_str().filter(|name| !name.is_empty());
+        let name = self.needs("frame", "a string that is not empty", named)?;
         let (x, y) = (
             self.field("x", "a number", Json::as_f64)?,
             self.field("y", "a number", Json::as_f64)?,
@@ -179,9 +185,8 @@ impl<'a> Op<'a> {
 }
 
 /// Takes `3.0` too, as some languages write every number so.
-fn whole_number(json: Json<'_>) -> Option<i64> {
-    let float = || json.as_f64().filter(|n| n.fract() == 0.0).map(|n| n as i64);
-    json.as_integer().and_then(|n| n.try_into().ok()).or_else(float)
+fn whole_number(json: Json<'_>) -> Option<i128> {
+    json.as_integer().or_else(|| json.as_f64().filter(|n| n.fract() == 0.0).map(|n| n as i128))
 }
 
 fn rect(json: Json<'_>) -> Option<Rect> {

@@ -123,6 +123,22 @@ fn geometry_comes_through() {
 }
 
 #[test]
+fn a_placements_empty_strings_are_absent_and_a_window_out_of_range_is_reported() {
+    let provider = with_text();
+    let place = |more: &str| {
+        let line =
+            format!(r#"{{"op":"place","id":"t","rects":[{{"x":1,"y":2,"w":3,"h":4}}],{more}}}"#);
+        let (events, location) = (feed(&provider, line), provider.snapshot().locate("t").unwrap());
+        assert_eq!((location.rects.len(), location.window), (1, None), "{more}");
+        events
+    };
+    assert_eq!(place(r#""frame":"","edge":"""#), [""; 0]);
+    assert_eq!(place(r#""window":18446744073709551615"#), ["1 invalid-field t"]);
+    assert_eq!(place(r#""window":-1e300"#), ["1 invalid-field t"]);
+    assert_eq!(feed(&provider, r#"{"op":"frame","frame":"","x":1}"#), ["1 bad-line"]);
+}
+
+#[test]
 fn a_line_of_1024_levels_is_taken_and_a_deeper_one_leaves_a_bare_root() {
     let nested = |levels: usize| {
         format!(
