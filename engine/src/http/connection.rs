@@ -102,6 +102,7 @@ pub(super) async fn serve(stream: TcpStream, session: Arc<Session>, standing: Ar
         .half_close(true)
         .auto_date_header(false)
         .max_buf_size(MAX_REQUEST_BYTES)
+        .max_header_size(MAX_REQUEST_BYTES)
         .serve_connection(TokioIo::new(socket), service);
     let ended = (&mut connection).await;
     arena::empty_pool();

@@ -40,6 +40,19 @@ fn a_body_past_the_limit_is_refused_without_waiting_for_it() {
 }
 
 #[test]
+fn a_head_may_reach_the_limit_but_not_pass_it() {
+    let (provider, _folder) = started(builder());
+    for (len, status) in [(65_536, 200), (65_537, 431), (100_000, 431)] {
+        let mut wire = Wire::new(&provider);
+        let request = modern(&wire.token, "ping", json!({}));
+        let (head, body) = (wire.head_of(&request), request.body());
+        let head = format!("{head}content-length: {}\r\nfiller: ", body.len());
+        wire.write(format!("{head}{}\r\n\r\n{body}", "x".repeat(len - head.len() - 4)));
+        assert_eq!(wire.response().status(), status, "{len}");
+    }
+}
+
+#[test]
 fn a_refusal_reaches_a_client_that_is_still_sending() {
     let (provider, _folder) = started(builder());
     let mut wire = Wire::new(&provider);
@@ -129,7 +142,11 @@ fn a_stop_ends_every_watch_politely_and_closes_everything() {
     idle.read(CURRENT);
 
     provider.stop();
-    assert!(!path.exists() && Wire::to(&descriptor).is_err() && idle.is_closed());
+    assert!(!path.exists() && idle.is_closed());
+    // Another test's provider may have been given the port.
+    if let Ok(mut other) = Wire::to(&descriptor) {
+        assert_eq!(other.send(&read(descriptor.token.expose(), CURRENT)).status(), 401);
+    }
     for watch in &mut watches {
         let last = std::iter::from_fn(|| watch.event()).last().unwrap();
         assert_eq!((&last["id"], &last["result"]["resultType"]), (&json!(7), &json!("complete")));
