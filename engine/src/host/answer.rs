@@ -3,9 +3,10 @@ use std::fmt;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use serde_json::Value;
+use serde_json::value::RawValue;
 
-use super::{Error, reply};
+use super::Error;
+use super::reply::{self, Object};
 use crate::discovery::Descriptor;
 use crate::protocol::MAX_DISPLAY_CHARS;
 use crate::wire::parse::replace_lone_surrogates;
@@ -21,16 +22,23 @@ pub struct Answer {
     sensitive: bool,
 }
 
+/// What may be malformed is left as text, since a `Value` can take a hundred times its size.
 #[derive(Deserialize)]
-struct Fields {
+struct Fields<'a> {
     protocol: String,
     instance: String,
     #[serde(rename = "root")]
-    _root: Root,
-    #[serde(default)]
-    display: Value,
-    #[serde(default)]
-    sensitive: Value,
+    _root: Object<Root>,
+    #[serde(borrow)]
+    display: Option<&'a RawValue>,
+    sensitive: Option<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+struct Display<'a> {
+    #[serde(borrow)]
+    title: Option<&'a RawValue>,
+    detail: Option<&'a RawValue>,
 }
 
 /// serde skips the other fields with no recursion and no copy.
@@ -62,11 +70,11 @@ impl Answer {
         let form = "an object with `protocol`, `instance` and `root`";
         let fields: Fields = reply::object(json.as_bytes(), "the answer", form)?;
         Ok(Self {
-            json,
             protocol: fields.protocol,
             instance: fields.instance,
-            display: display_lines(&fields.display),
-            sensitive: fields.sensitive == true,
+            display: fields.display.and_then(display_lines),
+            sensitive: fields.sensitive.is_some_and(|mark| mark.get() == "true"),
+            json,
         })
     }
 
@@ -103,12 +111,13 @@ impl fmt::Debug for Answer {
     }
 }
 
-fn display_lines(display: &Value) -> Option<(String, Option<String>)> {
-    let line = |name: &str| {
-        let text = display[name].as_str().filter(|text| !text.is_empty())?;
-        Some(text.chars().take(MAX_DISPLAY_CHARS).collect())
+fn display_lines(display: &RawValue) -> Option<(String, Option<String>)> {
+    let Object(Display { title, detail }) = serde_json::from_str(display.get()).ok()?;
+    let line = |given: Option<&RawValue>| {
+        let text: String = serde_json::from_str(given?.get()).ok()?;
+        (!text.is_empty()).then(|| text.chars().take(MAX_DISPLAY_CHARS).collect())
     };
-    Some((line("title")?, line("detail")))
+    Some((line(title)?, line(detail)))
 }
 
 /// The apps whose sensitive answers the user has agreed to pass on. The default holds none. For a

@@ -1,7 +1,11 @@
 //! From the bytes of a reply to what it says, with no I/O.
 
-use serde::Deserialize;
-use serde::de::DeserializeOwned;
+use std::fmt;
+use std::marker::PhantomData;
+
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 
 use super::{Answer, Error};
 use crate::discovery::Descriptor;
@@ -12,13 +16,13 @@ const UNKNOWN_RESOURCE: [i64; 2] = [-32602, -32002];
 
 #[derive(Deserialize)]
 struct Reply {
-    result: Option<Read>,
+    result: Option<Object<Read>>,
     error: Option<Failure>,
 }
 
 #[derive(Deserialize)]
 struct Read {
-    contents: [Contents; 1],
+    contents: [Object<Contents>; 1],
 }
 
 #[derive(Deserialize)]
@@ -30,6 +34,34 @@ struct Contents {
 #[derive(Deserialize)]
 pub(super) struct Failure {
     pub(super) code: i64,
+}
+
+/// A location's `state`, for which serde alone would also take `{"gone":null}`.
+#[derive(Deserialize)]
+struct State {
+    #[serde(rename = "state")]
+    _word: String,
+}
+
+/// A struct that is written as an object. serde alone would also take an array of its values.
+pub(super) struct Object<T>(pub T);
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Object<T> {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        struct Members<T>(PhantomData<T>);
+        impl<'de, T: Deserialize<'de>> Visitor<'de> for Members<T> {
+            type Value = T;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("an object")
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, members: A) -> Result<T, A::Error> {
+                T::deserialize(MapAccessDeserializer::new(members))
+            }
+        }
+        from.deserialize_map(Members(PhantomData)).map(Self)
+    }
 }
 
 /// Reads the reply to a read of `ambient://current` from the provider that `descriptor` describes.
@@ -60,6 +92,7 @@ pub fn parse_location(status: u16, body: &[u8], id: &str) -> Result<Location, Er
         Error::Refused(code) if UNKNOWN_RESOURCE.contains(&code) => Error::UnknownId,
         other => other,
     })?;
+    object::<State>(text.as_bytes(), "the answer", "a location")?;
     let location: Location = object(text.as_bytes(), "the answer", "a location")?;
     if location.id != id {
         return Err(Error::Malformed("the location is of another id".into()));
@@ -76,7 +109,7 @@ fn resource(status: u16, body: &[u8]) -> Result<String, Error> {
     }
     match object(body, "its body", "a JSON-RPC result with one text in `contents`")? {
         Reply { error: Some(Failure { code }), .. } => Err(Error::Refused(code)),
-        Reply { result: Some(Read { contents: [Contents { text }] }), .. } => Ok(text),
+        Reply { result: Some(Object(Read { contents: [Object(entry)] })), .. } => Ok(entry.text),
         Reply { .. } => Err(Error::Malformed("it has neither `result` nor `error`".into())),
     }
 }
@@ -92,9 +125,12 @@ pub(super) fn refusal(status: u16, body: &[u8]) -> Error {
 }
 
 /// Reads a JSON object. The error gives only a position, as serde's own text quotes the input.
-pub(super) fn object<T: DeserializeOwned>(json: &[u8], what: &str, form: &str) -> Result<T, Error> {
+pub(super) fn object<'a, T: Deserialize<'a>>(
+    json: &'a [u8],
+    what: &str,
+    form: &str,
+) -> Result<T, Error> {
     let malformed = |form: &str| Error::Malformed(format!("{what} is not {form}"));
-    // serde would also take an array of the fields' values.
     if !json.trim_ascii_start().starts_with(b"{") {
         return Err(malformed("a JSON object"));
     }

@@ -104,7 +104,7 @@ fn redirect_is_not_followed() {
 fn read_gives_up_and_hangs_up_wherever_the_reply_stalls() {
     for part in ["", "HTTP/1.1 200 OK\r\n", "HTTP/1.1 200 OK\r\ncontent-length: 9\r\n\r\n{"] {
         let (client, served) = mock::serve([part.into()]);
-        let mut client = client.time_limit(Duration::from_millis(200));
+        let mut client = client.time_limit(Duration::from_secs(1));
         block_on(async {
             assert!(matches!(client.current(&Consent::default()).await, Err(Error::TimedOut(_))));
             let (_, mut stream) = served.recv().unwrap();
@@ -148,6 +148,9 @@ fn errors_name_the_cause_and_quote_nothing_of_the_reply() {
         (resource(json!(["0.2.4", "run-1", {"id": "SECRET"}])), "the answer is not a JSON object"),
         (resource(r#"{"protocol":SECRET}"#), "the answer is not JSON (line 1, column 13)"),
         (answer_with("root", json!("SECRET")), "with `protocol`, `instance` and `root`"),
+        (answer_with("root", json!(["SECRET"])), "with `protocol`, `instance` and `root`"),
+        (response(200, json!({"result": [[{"text": "SECRET"}]]})), "with one text in `contents`"),
+        (response(200, json!({"result": {"contents": [["SECRET"]]}})), "with one text"),
         (resource(twice), "with `protocol`, `instance` and `root`"),
         ("SECRET\r\n\r\n".into(), "the connection to the provider failed"),
     ] {
@@ -178,6 +181,8 @@ fn locate_gives_the_location_of_that_id_only() {
     assert_eq!(location.rects, [Rect::new(-1.5, 2.0, 3.0, 4.0)]);
     assert!(matches!(locate(shown(), "b"), Err(Error::Malformed(_))));
     assert!(matches!(locate(shown(), "a\r\nb"), Err(Error::InvalidId)));
+    let nested = resource(json!({"id": "a", "state": {"gone": null}}));
+    assert!(matches!(locate(nested, "a"), Err(Error::Malformed(_))));
     let unknown = response(200, json!({"error": {"code": -32602}}));
     assert!(matches!(locate(unknown, "a"), Err(Error::UnknownId)));
 }
