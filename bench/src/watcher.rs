@@ -1,12 +1,14 @@
 //! A host that watches, and reads at each notice.
 
 use std::io::{BufRead, BufReader, Write};
+use std::mem;
 use std::net::TcpStream;
 use std::ops::Range;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 
 use crate::client::{Call, Client, Endpoint};
 
@@ -40,36 +42,53 @@ impl Watch {
     }
 }
 
-/// A host on a thread of its own.
-pub struct Watcher(JoinHandle<Result<Watched>>);
+/// How long a host is given to catch up. It takes a fraction of a second, unless the machine stalls.
+const PATIENCE: Duration = Duration::from_secs(20);
 
-/// What a host did.
-pub struct Watched {
-    /// When each of its reads began and ended.
-    pub reads: Vec<Range<Instant>>,
-    /// Its last reply.
-    pub reply: Vec<u8>,
+/// A host on a thread of its own, which ends when the provider stops.
+pub struct Watcher {
+    host: Arc<Mutex<Host>>,
+    thread: JoinHandle<Result<()>>,
+}
+
+struct Host {
+    client: Client,
+    reads: Vec<Range<Instant>>,
 }
 
 impl Watcher {
-    /// Reads once and watches, until the provider stops.
+    /// Reads once, and then at each notice.
     pub fn start(endpoint: Endpoint) -> Result<Self> {
         let (mut watch, request) = (Watch::open(&endpoint)?, endpoint.encode(Call::Current)?);
         let mut client = Client::new(endpoint);
         client.send(&request)?;
-        Ok(Self(thread::spawn(move || {
-            let mut reads = Vec::new();
+        let host = Arc::new(Mutex::new(Host { client, reads: Vec::new() }));
+        let shared = host.clone();
+        let thread = thread::spawn(move || {
             while watch.notice()? {
+                let mut host = shared.lock().unwrap_or_else(PoisonError::into_inner);
                 let began = Instant::now();
-                client.send(&request)?;
-                reads.push(began..Instant::now());
+                host.client.send(&request)?;
+                host.reads.push(began..Instant::now());
             }
-            Ok(Watched { reads, reply: client.reply().to_vec() })
-        })))
+            Ok(())
+        });
+        Ok(Self { host, thread })
     }
 
-    /// Waits for it, once the provider has been stopped.
-    pub fn finish(self) -> Result<Watched> {
-        self.0.join().map_err(|_| anyhow!("the host panicked"))?
+    /// Waits until its latest reply passes `verify`, and says when each read began and ended.
+    pub fn finish(self, verify: impl Fn(&[u8]) -> Result<()>) -> Result<Vec<Range<Instant>>> {
+        let started = Instant::now();
+        while !self.thread.is_finished() {
+            // Longer than a watch holds a notice back, so that checking seldom delays a read.
+            thread::sleep(Duration::from_millis(400));
+            let mut host = self.host.lock().unwrap_or_else(PoisonError::into_inner);
+            let verdict = verify(host.client.reply());
+            if verdict.is_ok() || started.elapsed() > PATIENCE {
+                return verdict.map(|()| mem::take(&mut host.reads));
+            }
+        }
+        self.thread.join().map_err(|_| anyhow!("the host panicked"))??;
+        bail!("the provider ended the watch")
     }
 }

@@ -18,9 +18,6 @@ use crate::workload::{self, Trace, press};
 const TYPING_PACE: Duration = Duration::from_millis(50);
 const PACED_KEYSTROKES: usize = 80;
 
-/// Longer than a watch may hold a notice back.
-const LAST_NOTICE: Duration = Duration::from_millis(400);
-
 pub fn run(session: &Session) -> Result<Findings> {
     let mut flat_out =
         Table::new(["Trace", "Keystrokes", "A second", "p50", "p99", "p99.9", "Slowest"]);
@@ -86,9 +83,6 @@ fn replay(trace: &Trace, last: usize, pause: Duration) -> Result<Replay> {
         press(&engine.provider, keystroke)?;
         span.end = Instant::now();
     }
-    thread::sleep(LAST_NOTICE);
-    engine.provider.stop();
-    let watched = host.finish()?;
-    trace.verify(&answer_text(&watched.reply)?)?;
-    Ok(Replay { keystrokes, reads: watched.reads })
+    let reads = host.finish(|reply| trace.verify(&answer_text(reply)?))?;
+    Ok(Replay { keystrokes, reads })
 }

@@ -38,18 +38,22 @@ function Editor.start(arguments)
   local command = { vim.v.progpath, '-n', '-i', 'NONE', '--listen', socket, unpack(arguments) }
   self.job =
     vim.fn.jobstart(command, { pty = true, width = 160, height = 50, cwd = folder, env = env })
-  assert(
-    vim.wait(TIMEOUT_MS, function()
-      local connected, channel = pcall(vim.fn.sockconnect, 'pipe', socket, { rpc = true })
-      self.rpc = channel
-      return connected
-    end, 20),
-    'Neovim did not start'
-  )
-  assert(vim.wait(TIMEOUT_MS, function()
+  Editor.await(function()
+    local connected, channel = pcall(vim.fn.sockconnect, 'pipe', socket, { rpc = true })
+    self.rpc = channel
+    return connected
+  end, 'Neovim did not listen')
+  Editor.await(function()
     return self:lua('return vim.v.vim_did_enter') == 1
-  end, 20))
+  end, 'Neovim did not start')
   return self
+end
+
+--- Waits until something holds.
+---@param holds fun(): boolean
+---@param failure string
+function Editor.await(holds, failure)
+  assert(vim.wait(TIMEOUT_MS, holds, 20), failure)
 end
 
 ---@param code string

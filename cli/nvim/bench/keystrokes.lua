@@ -86,16 +86,26 @@ local function measure(case, sharing)
     'lua vim.g.ambient_enabled = ' .. tostring(sharing),
   })
   editor:lua(SETUP, case.lines, case.others or 0, case.open or 'enew')
+  -- Keys pass through the terminal UI's process, so a call could overtake them.
+  ---@param count integer
+  local function await_keys(count)
+    Editor.await(function()
+      return editor:lua('return require("meter").keys()') >= count
+    end, 'keys were lost')
+  end
+  editor:lua('require("meter").start()')
   editor:type(case.before)
+  await_keys(#case.before)
   vim.wait(400)
   editor:lua('require("meter").start()')
   for n = 0, KEYS - 1 do
     editor:type(case.keys[n % #case.keys + 1])
     vim.wait(PAUSE_MS)
   end
+  await_keys(KEYS)
   vim.wait(100)
   local result = editor:lua('return require("meter").finish()')
-  assert(#result.spent == KEYS, 'keys were lost')
+  assert(#result.spent == KEYS, 'more keys were counted than were typed')
   if sharing then
     verify(editor, case)
   end

@@ -61,6 +61,12 @@ intercept(vim.api, 'nvim_buf_attach', 3)
 intercept(vim, 'schedule', 1)
 intercept(vim, 'on_key', 1)
 
+--- How many keys have been typed since the start.
+---@return integer
+function M.keys()
+  return #spent
+end
+
 function M.start()
   spent, cpu_at_start = {}, cpu()
 end

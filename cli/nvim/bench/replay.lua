@@ -57,7 +57,11 @@ editor:expect(function()
   return true
 end)
 
+local size_before = math.max(vim.fn.getfsize(samples), 0)
 local recorder = editor:run({ 'limits', 'record', 'nvim', '--output', vim.fs.abspath(samples) })
+Editor.await(function()
+  return vim.fn.getfsize(samples) > size_before
+end, 'the recorder took no sample')
 for _, transaction in ipairs(trace.txns) do
   editor:lua('for _, patch in ipairs(...) do Patch(unpack(patch, 1, 3)) end', transaction.patches)
   vim.wait(pause_ms)
@@ -71,5 +75,5 @@ end)
 recorder:kill('sigint')
 local recorded = recorder:wait()
 editor:quit()
-assert(recorded.code == 0, recorded.stderr)
+assert(recorded.code == 0 and recorded.signal == 0, recorded.stderr)
 io.write(('Replayed %d transactions.\n%s%s'):format(#trace.txns, recorded.stdout, recorded.stderr))

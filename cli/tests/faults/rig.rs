@@ -91,7 +91,9 @@ impl Door {
     #[track_caller]
     pub fn read(&self) -> String {
         let started = Instant::now();
-        let response = rest_of(self.send(&self.read_request()));
+        // Until its request is written, a flood can displace it like any stranger.
+        let mut attempts = (0..3).map(|_| rest_of(self.send(&self.read_request())));
+        let response = attempts.find(|response| !response.is_empty()).unwrap_or_default();
         assert!(started.elapsed() < PROMISE, "the host waited {:?}", started.elapsed());
         assert!(response.starts_with("HTTP/1.1 200"), "the host got {response:.40}");
         response
