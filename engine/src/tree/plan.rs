@@ -1,6 +1,6 @@
 //! Chooses what to serve of a tree that is over its limits.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::state::{NONE, Slot, Tree};
 use crate::model::{Limit, Settings};
@@ -136,16 +136,7 @@ impl<'a> Planner<'a> {
             return None;
         }
 
-        self.admit_focus_path(self.room_for(&selected));
-        let mut chain = Vec::new();
-        for (slot, depth) in selected {
-            chain.clear();
-            let lineage = tree.lineage(slot).zip((1..=depth).rev());
-            chain.extend(lineage.take_while(|&(up, _)| !self.plan.serves(up)));
-            if chain.len() <= self.elements_left && self.least_cost_of(&chain) <= self.bytes_left {
-                self.admit_chain(&mut chain, 0);
-            }
-        }
+        self.admit_marked(selected);
         for &element in &eligible {
             if !self.plan.serves(element.0) {
                 let cost = self.cost(element);
@@ -245,33 +236,44 @@ impl<'a> Planner<'a> {
         self.bytes_left = self.bytes_left.saturating_sub(cost);
     }
 
-    /// The bytes that these elements and their ancestors need beside the focus path, up to half.
-    fn room_for(&self, selected: &[Placed]) -> usize {
-        let (mut met, mut room) = (BTreeSet::from_iter(self.focus_path.iter().copied()), 0);
-        for &(slot, depth) in selected {
-            if !self.plan.counts_bytes || room >= self.bytes_left / 2 {
-                break;
+    /// Serves the focus path and the selections. The path is sure of its elements and of half of
+    /// the bytes, and then takes what the selections leave: a long document can't crowd them out.
+    fn admit_marked(&mut self, selected: Vec<Placed>) {
+        let (mut path, half) = (self.focus_path_that_fits(), self.bytes_left / 2);
+        let whole: usize = path.iter().map(|&element| self.cost(element)).sum();
+        let held = whole.min(half).max(self.least_cost_of(&path)).min(self.bytes_left);
+        path.iter().for_each(|&(slot, _)| self.admit(slot, 0));
+        self.bytes_left -= held;
+
+        let mut chain = Vec::new();
+        for (slot, depth) in selected {
+            chain.clear();
+            let lineage = self.tree.lineage(slot).zip((1..=depth).rev());
+            chain.extend(lineage.take_while(|&(up, _)| !self.plan.serves(up)));
+            if chain.len() <= self.elements_left && self.least_cost_of(&chain) <= self.bytes_left {
+                self.admit_chain(&mut chain, self.bytes_left / 2);
             }
-            let chain = self.tree.lineage(slot).take_while(|&up| met.insert(up));
-            room += chain.zip((1..=depth).rev()).map(|element| self.cost(element)).sum::<usize>();
         }
-        room.min(self.bytes_left / 2)
+
+        self.elements_left += path.len();
+        self.bytes_left += held;
+        self.admit_chain(&mut path, half);
     }
 
-    fn admit_focus_path(&mut self, spared: usize) {
+    fn focus_path_that_fits(&self) -> Vec<Placed> {
         let most = self.settings.limits.depth.min(self.elements_left);
         let mut least = 0;
         let path = self.focus_path.iter().copied().zip(1..).take(most).take_while(|&element| {
             least += self.least_cost(element);
             element.1 == 1 || least <= self.bytes_left
         });
-        self.admit_chain(&mut path.collect::<Vec<_>>(), spared);
+        path.collect()
     }
 
-    /// Serves all of `chain`, cheapest first. One that does not fit whole beside `spared` bytes is
-    /// shortened to half of the room, so that one long text can't crowd out all that follows.
-    fn admit_chain(&mut self, chain: &mut [Placed], spared: usize) {
-        let mut reserved = self.least_cost_of(chain) + spared;
+    /// Serves all of `chain`, cheapest first. One that does not fit whole is shortened to `share`
+    /// bytes at most, so that it leaves room for what follows.
+    fn admit_chain(&mut self, chain: &mut [Placed], share: usize) {
+        let mut reserved = self.least_cost_of(chain);
         chain.sort_by_key(|&element| (self.cost(element), element.1));
         for &mut element @ (slot, depth) in chain {
             let (least, mut cost) = (self.least_cost(element), self.cost(element));
@@ -280,7 +282,7 @@ impl<'a> Planner<'a> {
             if cost > room {
                 let levels = self.settings.limits.levels_at(depth);
                 let overhead = self.overhead(element);
-                let own = self.own(slot).shortened(levels, least.midpoint(room) - overhead);
+                let own = self.own(slot).shortened(levels, share.clamp(least, room) - overhead);
                 cost = own.plain_len(true) + overhead;
                 self.plan.shortened.insert(slot, (own, Limit::AnswerBytes));
             }

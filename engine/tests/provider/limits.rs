@@ -114,7 +114,21 @@ fn a_focused_document_of_any_length_leaves_room_for_its_selection() {
         let document = first_child(&provider);
         assert!(document["children"][0]["children"][0]["content"][0]["text"] == selection, "{len}");
         let kept = document["content"][0]["text"].as_str().unwrap().len();
-        assert!(if len < 45_000 { kept == len } else { kept > 20_000 }, "{kept} of {len}");
+        assert!(if len < 45_000 { kept == len } else { kept > 31_000 }, "{kept} of {len}");
+    }
+}
+
+#[test]
+fn a_focused_document_gives_no_room_to_a_selection_that_cannot_be_served() {
+    let image = json!({"type": "image", "mimeType": "image/png", "data": "A".repeat(100_000)});
+    for (elements, selection) in [
+        (2, text("sel", &"s".repeat(40_000))),
+        (9, group("sel", []).content(Content::from_json(image))),
+    ] {
+        let provider = limited(Limits { elements, answer_bytes: 65_536, ..Limits::default() });
+        let document = group("doc", [selection.selected()]).text("d".repeat(40_000));
+        provider.publish(root([document.focused()]));
+        assert_eq!(first_child(&provider)["content"][0]["text"].as_str().unwrap().len(), 40_000);
     }
 }
 
