@@ -35,6 +35,8 @@ fn line_of_four_million_levels_is_refused_in_320_mib() {
     assert_eq!(rig.problems([vec![b'['; 4 * MIB], vec![b']'; 4 * MIB]].concat()), ["bad-line"]);
     let objects = [br#"{"":"#.repeat(4 * MIB), b"0".into(), vec![b'}'; 4 * MIB]];
     assert_eq!(rig.problems(objects.concat()), ["bad-line"]);
+    let uneven = [vec![b' '; 1 << 10], vec![b'['; 15 << 10]].concat().repeat(1 << 10);
+    assert_eq!(rig.problems(uneven), ["bad-line"]);
     rig.assert_serving();
 }
 

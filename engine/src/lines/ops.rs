@@ -51,7 +51,7 @@ fn step(batch: &mut Batch<'_>, json: Json<'_>, synced: &mut Vec<Value>) -> Under
         "set" => {
             let element =
                 op.needs("element", "an object", |json| json.is_object().then_some(json))?;
-            let index = op.field("index", "a whole number", whole_number)?;
+            let index = op.field("index", "a whole number", Json::as_whole_number)?;
             let clamp = |index: i128| usize::try_from(index.max(0)).unwrap_or(usize::MAX);
             batch.set(element, op.text("parent")?, index.map(clamp));
         }
@@ -112,10 +112,7 @@ impl<'a> Op<'a> {
         name: &'static str,
         read: impl FnOnce(Json<'a>) -> Option<T>,
     ) -> Option<T> {
-        let given = self
-            .0
-            .get(name)
-            .filter(|json| !(json.is_null() || json.is_empty() || json.as_str() == Some("")))?;
+        let given = self.0.get(name).filter(|json| !json.is_null() && !json.is_empty())?;
         let value = read(given);
         if value.is_none() {
             batch.problem(id, RepairKind::InvalidField(name));
@@ -157,15 +154,11 @@ impl<'a> Op<'a> {
         let mut placement = Placement::new(rects.map(|json| rect(json).unwrap_or(malformed)));
         placement.frame = self.text("frame")?.filter(|name| !name.is_empty()).map(str::to_owned);
         placement.window =
-            self.lenient(batch, id, "window", |json| whole_number(json)?.try_into().ok());
+            self.lenient(batch, id, "window", |json| json.as_whole_number()?.try_into().ok());
         placement.avoid = self.lenient(batch, id, "avoid", rect);
-        placement.edge = self.lenient(batch, id, "edge", |json| match json.as_str()? {
-            "left" => Some(Edge::Left),
-            "right" => Some(Edge::Right),
-            "top" => Some(Edge::Top),
-            "bottom" => Some(Edge::Bottom),
-            _ => None,
-        });
+        if self.0.get("edge").and_then(Json::as_str) != Some("") {
+            placement.edge = self.lenient(batch, id, "edge", edge);
+        }
         batch.place(id, placement);
         Ok(())
     }
@@ -184,9 +177,14 @@ impl<'a> Op<'a> {
     }
 }
 
-/// Takes `3.0` too, as some languages write every number so.
-fn whole_number(json: Json<'_>) -> Option<i128> {
-    json.as_integer().or_else(|| json.as_f64().filter(|n| n.fract() == 0.0).map(|n| n as i128))
+fn edge(json: Json<'_>) -> Option<Edge> {
+    match json.as_str()? {
+        "left" => Some(Edge::Left),
+        "right" => Some(Edge::Right),
+        "top" => Some(Edge::Top),
+        "bottom" => Some(Edge::Bottom),
+        _ => None,
+    }
 }
 
 fn rect(json: Json<'_>) -> Option<Rect> {

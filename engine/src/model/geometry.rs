@@ -1,4 +1,7 @@
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::Number;
+
+use super::whole_number;
 
 /// A rectangle in global display points. The origin is the primary display's top left, and `y`
 /// grows downward, so `x` and `y` may be negative.
@@ -176,7 +179,7 @@ pub struct Location {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub rects: Vec<Rect>,
     /// The system's number for its window.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "window", skip_serializing_if = "Option::is_none")]
     pub window: Option<i64>,
     /// What a host should not cover.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -184,6 +187,14 @@ pub struct Location {
     /// The side on which a host should draw.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub edge: Option<Edge>,
+}
+
+/// The protocol asks only for a number. One that is no whole number of 64 bits is read as absent.
+fn window<'de, D: Deserializer<'de>>(from: D) -> Result<Option<i64>, D::Error> {
+    Ok(Option::<Number>::deserialize(from)?
+        .as_ref()
+        .and_then(whole_number)
+        .and_then(|n| n.try_into().ok()))
 }
 
 impl Location {

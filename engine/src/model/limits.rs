@@ -2,7 +2,7 @@ use std::fmt;
 
 use serde_json::{Value, json};
 
-use super::Error;
+use super::{Error, whole_number};
 
 /// Bounds on what a provider serves. They shape the answer, not the app's tree: an element that
 /// is cut can still be edited, and comes back when there is room.
@@ -83,7 +83,11 @@ impl Limits {
         let Value::Object(mut fields) = file else {
             return Err(invalid("it is not a JSON object".into()));
         };
-        match fields.remove("format").as_ref().and_then(whole_number) {
+        let count = |value: &Value| {
+            let whole = whole_number(value.as_number()?).filter(|&n| n >= 0)?;
+            Some(u64::try_from(whole).unwrap_or(u64::MAX))
+        };
+        match fields.remove("format").as_ref().and_then(count) {
             Some(FORMAT) => {}
             Some(other) => return Err(invalid(format!("format {other} is not format {FORMAT}"))),
             None => return Err(invalid(format!("it lacks \"format\": {FORMAT}"))),
@@ -99,7 +103,7 @@ impl Limits {
                 _ => return Err(invalid(format!("there is no bound named {name:?}"))),
             };
             if !value.is_null() {
-                *bound = whole_number(value)
+                *bound = count(value)
                     .and_then(|n| usize::try_from(n).ok())
                     .ok_or_else(|| invalid(format!("{name} is not a whole number")))?;
             }
@@ -147,12 +151,6 @@ impl Limits {
     pub(crate) fn levels_at(&self, depth: usize) -> usize {
         self.depth.max(60).saturating_sub(depth).saturating_mul(2).saturating_add(5)
     }
-}
-
-/// Takes `2000.0` and `2e3` too, as some languages write every number so.
-fn whole_number(value: &Value) -> Option<u64> {
-    let float = || value.as_f64().filter(|n| *n >= 0.0 && n.fract() == 0.0).map(|n| n as u64);
-    value.as_u64().or_else(float)
 }
 
 /// Which bound cut something.

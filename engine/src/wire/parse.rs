@@ -7,6 +7,7 @@ use simd_json::tape::{Node, Tape};
 use simd_json::{Buffers, ErrorType, StaticNode};
 
 use super::data::Form;
+use crate::model::whole_number;
 
 /// A JSON parser and its buffers.
 pub(crate) struct Parser {
@@ -137,11 +138,10 @@ fn is_huge_number(text: &[u8], at: usize) -> bool {
 /// Whether long text is thick with brackets and nests past `max_levels`. simd-json would refuse it
 /// too, but only after taking 24 bytes of tape for each bracket. Other text is spared the walk.
 fn is_bracket_flood(text: &[u8], max_levels: usize) -> bool {
-    // One byte in sixteen is sampled. Counting all would add 3% to a long line's time.
-    let sample = || text.chunks(16 << 10).map(|chunk| &chunk[..chunk.len().min(1 << 10)]);
-    let count =
-        |bracket| sample().map(|part| memchr::memchr_iter(bracket, part).count()).sum::<usize>();
-    if text.len() < 1 << 20 || count(b'[') + count(b'{') < text.len() / 16 / 16 {
+    // `[` and `{` differ in one bit. A sum in bytes is made many at a time.
+    let count = |chunk: &[u8]| chunk.iter().map(|&b| u8::from(b | 0x20 == b'{')).sum::<u8>();
+    let brackets = || text.chunks(128).map(|chunk| usize::from(count(chunk))).sum::<usize>();
+    if text.len() < 1 << 20 || brackets() < text.len() / 16 {
         return false;
     }
     let (mut levels, mut in_string, mut bytes) = (0_usize, false, text.iter());
@@ -252,6 +252,10 @@ impl<'a> Json<'a> {
             [Node::Static(StaticNode::F64(n))] => Some(*n),
             _ => self.as_integer().map(|n| n as f64),
         }
+    }
+
+    pub fn as_whole_number(self) -> Option<i128> {
+        if let Form::Number(number) = self.form() { whole_number(&number) } else { None }
     }
 
     pub fn is_null(self) -> bool {

@@ -181,6 +181,11 @@ fn locate_gives_the_location_of_that_id_only() {
     assert_eq!(location.rects, [Rect::new(-1.5, 2.0, 3.0, 4.0)]);
     assert!(matches!(locate(shown(), "b"), Err(Error::Malformed(_))));
     assert!(matches!(locate(shown(), "a\r\nb"), Err(Error::InvalidId)));
+    for (given, window) in [(json!(7.0), Some(7)), (json!(7.5), None), (json!(null), None)] {
+        let reply =
+            resource(json!({"id": "a", "state": "visible", "rects": rects, "window": given}));
+        assert_eq!(locate(reply, "a").unwrap().window, window);
+    }
     let nested = resource(json!({"id": "a", "state": {"gone": null}}));
     assert!(matches!(locate(nested, "a"), Err(Error::Malformed(_))));
     let unknown = response(200, json!({"error": {"code": -32602}}));
