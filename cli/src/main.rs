@@ -56,9 +56,11 @@ enum Command {
 fn main() -> ExitCode {
     let Cli { dir, command } = Cli::parse();
     let dir = dir.as_deref();
-    // A parent may pass on pipes that it made non-blocking, on which any wait is an error.
+    // These two are given pipes of their own. If the parent left them non-blocking, any wait fails.
     #[cfg(unix)]
-    let _ = [ioctl_fionbio(io::stdin(), false), ioctl_fionbio(io::stdout(), false)];
+    if matches!(command, Command::Serve(_) | Command::Mcp(_)) {
+        let _ = [ioctl_fionbio(io::stdin(), false), ioctl_fionbio(io::stdout(), false)];
+    }
     let outcome = match command {
         Command::Demo(args) => demo::run(args, dir),
         Command::Serve(args) => serve::run(args, dir),

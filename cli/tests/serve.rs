@@ -63,7 +63,7 @@ fn a_files_sensitive_mark_holds_on_an_answer_and_on_a_root_element() {
     for text in [
         format!(r#"{{"sensitive":true,"root":{TREE}}}"#),
         format!(r#"{{"sensitive":true,{}"#, &TREE[1..]),
-        r#"{"sensitive":"yes","id":"app"}"#.into(),
+        r#"{"sensitive":false,"sensitive":"yes","id":"app"}"#.into(),
     ] {
         let folder = Folder::new();
         let _serve = folder.serve(&[&folder.file("tree.json", text)]);

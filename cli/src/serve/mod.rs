@@ -2,6 +2,7 @@
 
 mod output;
 
+use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -11,7 +12,6 @@ use ambient_engine::lines::{Event, Interpreter};
 use ambient_engine::protocol::{PINNED_VERSION, VERSION};
 use ambient_engine::{App, Limits, Provider};
 use anyhow::{Context, bail, ensure};
-use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
 use serde_json::value::RawValue;
@@ -152,28 +152,17 @@ fn build(args: &Args, dir: Option<&Path>) -> anyhow::Result<Provider> {
 
 /// Returns the repairs that it took. A file that holds no tree is an error.
 fn publish_file(provider: &Provider, path: &Path) -> anyhow::Result<Vec<Event>> {
-    /// Enough to tell an answer from an element, and both from anything else.
-    #[derive(Deserialize)]
-    struct Outline<'a> {
-        #[serde(borrow)]
-        root: Option<&'a RawValue>,
-        id: Option<IgnoredAny>,
-        role: Option<IgnoredAny>,
-        op: Option<String>,
-        #[serde(borrow)]
-        sensitive: Option<&'a RawValue>,
-    }
-
     let (mut text, name) = (files::read_text(path)?, path.display());
     ensure!(!text.trim().is_empty(), "{name} is empty");
     // A person needs a line and a column, which only the slower parser gives.
     serde_json::from_str::<IgnoredAny>(&text).with_context(|| format!("{name} is not JSON"))?;
-    match serde_json::from_str(&text).ok().filter(|_| text.trim_start().starts_with('{')) {
-        Some(Outline { root: Some(root), op, .. })
-            if root.get().starts_with('{') && op.as_ref().is_none_or(|op| op == "publish") => {}
-        Some(Outline { root: None, op: None, id, role, sensitive }) if id.or(role).is_some() => {
+    let members: BTreeMap<String, &RawValue> = serde_json::from_str(&text).unwrap_or_default();
+    let member = |name: &str| members.get(name).map(|raw| raw.get()).filter(|raw| *raw != "null");
+    match (member("op"), member("root")) {
+        (None | Some(r#""publish""#), Some(root)) if root.starts_with('{') => {}
+        (None, None) if member("id").or(member("role")).is_some() => {
             // The mark counts here as it does when the element is a line.
-            let mark = sensitive.map_or("null", RawValue::get);
+            let mark = member("sensitive").unwrap_or("null");
             text = format!(r#"{{"root":{text},"sensitive":{mark}}}"#)
         }
         _ => bail!("{name} is not an answer or a root element"),

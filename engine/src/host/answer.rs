@@ -1,4 +1,4 @@
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 
 use serde::Deserialize;
@@ -32,13 +32,6 @@ struct Fields<'a> {
     #[serde(borrow)]
     display: Option<&'a RawValue>,
     sensitive: Option<&'a RawValue>,
-}
-
-#[derive(Deserialize)]
-struct Display<'a> {
-    #[serde(borrow)]
-    title: Option<&'a RawValue>,
-    detail: Option<&'a RawValue>,
 }
 
 /// serde skips the other fields with no recursion and no copy.
@@ -112,12 +105,12 @@ impl fmt::Debug for Answer {
 }
 
 fn display_lines(display: &RawValue) -> Option<(String, Option<String>)> {
-    let Object(Display { title, detail }) = serde_json::from_str(display.get()).ok()?;
-    let line = |given: Option<&RawValue>| {
-        let text: String = serde_json::from_str(given?.get()).ok()?;
+    let members: BTreeMap<String, &RawValue> = serde_json::from_str(display.get()).ok()?;
+    let line = |name: &str| {
+        let text: String = serde_json::from_str(members.get(name)?.get()).ok()?;
         (!text.is_empty()).then(|| text.chars().take(MAX_DISPLAY_CHARS).collect())
     };
-    Some((line(title)?, line(detail)))
+    Some((line("title")?, line("detail")))
 }
 
 /// The apps whose sensitive answers the user has agreed to pass on. The default holds none. For a
