@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
-use ambient_engine::host::{self, Answer, Client, Consent};
+use ambient_engine::host::{self, Answer, Client, Consent, Endpoint};
 use ambient_engine::sizes::Sampler;
 use anyhow::Context;
+use tokio::net::TcpStream;
 use tokio::time::{sleep, timeout};
 
 use crate::read::{self, AppArg};
@@ -17,6 +18,8 @@ use crate::terminal::note;
 
 /// As often as a watch would tell of changes, so that samples of both kinds compare.
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
+/// How many reads in a row a provider that is still listening may drop.
+const MOST_FAILURES: usize = 8;
 /// How long the last read may keep a user waiting who has asked to stop.
 const LAST_READ_LIMIT: Duration = Duration::from_millis(500);
 
@@ -43,9 +46,9 @@ pub struct Args {
 pub fn run(args: Args, dir: Option<&Path>) -> anyhow::Result<ExitCode> {
     let source = read::pick(args.target.app.as_deref(), dir)?;
     read::block_on(async {
+        let mut recorder = Recorder::new(source.client().await?, &args.output)?;
+        // Only now, so that Ctrl-C still ends a wait for the reader of a named pipe.
         let interrupted = termination()?;
-        let client = source.client().await?;
-        let mut recorder = Recorder::new(client, &args.output)?;
         let length = args.seconds.map_or(Duration::MAX, Duration::from_secs_f64);
         let followed = tokio::select! {
             followed = timeout(length, recorder.follow()) => followed.ok(),
@@ -91,10 +94,21 @@ impl<'a> Recorder<'a> {
         let mut watch = self.client.watch().await.ok();
         let how = if watch.is_some() { "at each change" } else { "by polling: it has no watch" };
         note(&format!("sampling {} {how}; Ctrl-C stops", self.client.descriptor().app.name));
+        let mut failures = 0;
         loop {
             match self.client.current(&self.consent).await {
-                Ok(answer) => self.add(answer)?,
-                Err(host::Error::Connection(_)) if self.samples > 0 => return Ok(()),
+                Ok(answer) => {
+                    failures = 0;
+                    self.add(answer)?;
+                }
+                Err(host::Error::Connection(_)) if self.samples > 0 && failures < MOST_FAILURES => {
+                    if !self.is_listening().await {
+                        return Ok(());
+                    }
+                    failures += 1;
+                    sleep(POLL_INTERVAL).await;
+                    continue;
+                }
                 Err(error) => return Err(error.into()),
             }
             // A watch also ends when newer ones displace it. The next read tells whether the
@@ -106,6 +120,13 @@ impl<'a> Recorder<'a> {
             }
             watch = None;
             sleep(POLL_INTERVAL).await;
+        }
+    }
+
+    async fn is_listening(&self) -> bool {
+        match Endpoint::parse(&self.client.descriptor().endpoint) {
+            Some(endpoint) => TcpStream::connect(endpoint.address()).await.is_ok(),
+            None => false,
         }
     }
 
@@ -138,11 +159,13 @@ impl<'a> Recorder<'a> {
 fn open(path: &Path) -> io::Result<File> {
     let mut file = OpenOptions::new().append(true).create(true).open(path)?;
     if file.metadata().is_ok_and(|file| file.is_file() && file.len() > 0) {
-        let (mut old, mut last) = (File::open(path)?, [0]);
-        old.read_exact(&mut last)?;
-        // No text starts with the first byte of gzip's mark.
-        if last == [0x1f] {
-            return Err(io::Error::other("it is gzipped, and samples are added as plain text"));
+        let (mut old, mut start, mut last) = (File::open(path)?, Vec::new(), [0]);
+        (&old).take(1024).read_to_end(&mut start)?;
+        let start = String::from_utf8_lossy(&start);
+        let start = start.trim_start_matches('\u{feff}').trim();
+        // A full disk may have cut the first sample short.
+        if !(start.contains(r#""at_ms""#) || r#"{"format":1,"at_ms"#.starts_with(start)) {
+            return Err(io::Error::other("it holds something other than samples as plain UTF-8"));
         }
         old.seek(SeekFrom::End(-1))?;
         old.read_exact(&mut last)?;

@@ -101,6 +101,7 @@ fn limits_file<S: Serializer>(limits: &Limits, serializer: S) -> Result<S::Ok, S
 }
 
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
+    args.write.iter().chain(&args.html).try_for_each(|path| refuse_to_replace_data(path))?;
     let data = input::read(&args.paths, (args.hold * 1e3) as u64)?;
     let Files { sources, skipped, unreadable } = &data.files;
     let unexplained = if sources.is_empty() { &skipped[..] } else { &[] };
@@ -128,6 +129,17 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let text = if args.json { serde_json::to_string(&report)? } else { show::text(&report) };
     writeln!(io::stdout(), "{}", text.trim_end())?;
     Ok(if unreadable.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// `--html *.jsonl` is an easy slip, and would put the page in place of the first recording.
+fn refuse_to_replace_data(path: &Path) -> anyhow::Result<()> {
+    let holds_data = path.is_file() && !input::read(&[path.into()], 0)?.files.sources.is_empty();
+    ensure!(
+        !holds_data,
+        "{} holds samples, answers or a trace, so it is not replaced",
+        path.display()
+    );
+    Ok(())
 }
 
 fn save(path: &Path, text: &str) -> anyhow::Result<()> {

@@ -111,9 +111,12 @@ fn with_no_provider_nothing_is_written() {
 }
 
 #[test]
-fn a_gzipped_file_is_not_appended_to() {
-    let folder = Folder::new().with(FILE, "\x1f");
-    let _provider = provider(&folder, false);
-    assert_eq!(folder.limits(&["record", "-o", FILE, "--seconds", "0.5"]).code, Some(1));
-    assert_eq!(std::fs::read(folder.path().join(FILE)).unwrap(), b"\x1f");
+fn only_samples_as_plain_text_are_appended_to() {
+    let utf16 = "\u{feff}{\"format\":1,\"at_ms\":0}".encode_utf16().flat_map(u16::to_le_bytes);
+    for bytes in [b"\x1f\x8b".into(), utf16.collect(), marked_root().to_string().into_bytes()] {
+        let folder = Folder::new().with(FILE, &bytes);
+        let _provider = provider(&folder, false);
+        assert_eq!(folder.limits(&["record", "-o", FILE, "--seconds", "0.5"]).code, Some(1));
+        assert_eq!(std::fs::read(folder.path().join(FILE)).unwrap(), bytes);
+    }
 }

@@ -26,6 +26,20 @@ fn the_written_limits_are_the_recommended_ones_and_hold_the_data() {
 }
 
 #[test]
+fn an_earlier_report_is_replaced_and_data_is_not() {
+    let text = answer(3, "x").to_string();
+    let folder = Folder::new().with("a.json", &text).with("b.json", &text);
+    for option in ["--html", "--write"] {
+        for input in ["a.json", "b.json"] {
+            let refused = folder.limits(&["report", "--no-costs", option, "a.json", input]);
+            assert!(refused.code == Some(1) && refused.stderr.contains("not replaced"));
+            assert_eq!(folder.read("a.json"), text);
+            folder.report(&[option, "saved", input]);
+        }
+    }
+}
+
+#[test]
 fn few_answers_are_called_too_little_data() {
     let warnings = |answers: usize| {
         let folder = Folder::new().with("a.jsonl", format!("{}\n", answer(1, "x")).repeat(answers));
