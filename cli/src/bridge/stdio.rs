@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::thread;
 
 use serde_json::Value;
-use tokio::sync::mpsc;
+use tokio::sync::{Semaphore, mpsc};
 use tokio::task::{self, AbortHandle, JoinSet};
 
 use super::rpc::{self, Action};
@@ -16,13 +16,16 @@ use crate::read::output::print_json;
 /// The longest message. A request carries a client's description at most, with its icons.
 const MAX_MESSAGE_BYTES: usize = 1 << 20;
 
-/// The most calls under way. Past it, input waits, as each call may hold a whole answer.
-const MAX_CALLS: usize = 8;
+/// The most calls that read at once, as each may hold a whole answer. Others wait their turn.
+const MAX_READS: usize = 8;
+
+/// The most calls under way or waiting. Past it, input waits.
+const MAX_CALLS: usize = 64;
 
 /// Serves until the input ends and every call has its reply. A slow provider holds up no other
 /// request.
 pub async fn serve(tool: Tool) -> anyhow::Result<()> {
-    let tool = Arc::new(tool);
+    let (tool, turns) = (Arc::new(tool), Arc::new(Semaphore::new(MAX_READS)));
     let (sender, mut actions) = mpsc::channel(1);
     // A thread, and not tokio's stdin, whose blocked read would keep the runtime from stopping.
     thread::spawn(move || {
@@ -48,9 +51,11 @@ pub async fn serve(tool: Tool) -> anyhow::Result<()> {
                     cancelled.for_each(|(_, (_, call))| call.abort());
                 }
                 Action::Call(request, arguments) => {
-                    let (id, tool) = (request.id.clone(), tool.clone());
-                    let work = async move { request.outcome(tool.call(&arguments).await) };
-                    let call = calls.spawn(work);
+                    let (id, tool, turns) = (request.id.clone(), tool.clone(), turns.clone());
+                    let call = calls.spawn(async move {
+                        let _turn = turns.acquire().await;
+                        request.outcome(tool.call(&arguments).await)
+                    });
                     wanted.insert(call.id(), (id, call));
                 }
             },

@@ -106,7 +106,8 @@ impl Tool {
 
     async fn menu(&self, sources: &[Source]) -> anyhow::Result<String> {
         let count = sources.len();
-        let mut text = format!("{count} apps are running. Call again with `app` set to one's pid.");
+        let mut text =
+            format!("{count} apps are running. Call again with `app` set to one's pid or id.");
         // All at once, so that they share one time limit.
         let start = |source: &Source| {
             let (source, consent) = (source.clone(), self.consent.clone());

@@ -214,7 +214,10 @@ fn only_a_call_reads_and_a_stalled_one_blocks_nothing_and_can_be_cancelled() {
     silent.set_nonblocking(true).unwrap();
     assert_eq!(silent.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
 
-    bridge.send(request("slow", "tools/call", json!({"name": "context_current"})));
+    // More than read at once.
+    for _ in 0..20 {
+        bridge.send(request("slow", "tools/call", json!({"name": "context_current"})));
+    }
     silent.set_nonblocking(false).unwrap();
     let _held = silent.accept().unwrap();
     ask(&mut bridge, "ping", json!({}));
