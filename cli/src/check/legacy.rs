@@ -15,7 +15,8 @@ use super::session::{Refusal, Session};
 
 const SESSION_HEADER: &str = "mcp-session-id";
 
-pub async fn test(session: &mut Session<'_>) {
+/// `modern` is the answer that a modern client got.
+pub async fn test(session: &mut Session<'_>, modern: &Value) {
     let Some(client) = initialize(session).await else {
         let rules = [Rule::LegacyHandshake, Rule::LegacyRequests, Rule::LegacyErrors];
         return session.report.skip(&rules, "`initialize` is not answered");
@@ -24,7 +25,7 @@ pub async fn test(session: &mut Session<'_>) {
     let at = "`notifications/initialized`";
     session.refuse(Rule::LegacyHandshake, at, ready, Refusal::Empty(202)).await;
 
-    requests(session, &client).await;
+    requests(session, &client, modern).await;
     for (at, method, code) in [
         ("an older client's unknown address", "resources/read", &[-32002]),
         ("an older client's unknown method", UNKNOWN_METHOD, &[-32601]),
@@ -92,7 +93,7 @@ async fn initialize(session: &mut Session<'_>) -> Option<Client> {
     Some(Client { revision: agreed.unwrap_or(LEGACY_MCP_VERSIONS[0]).into(), session: minted })
 }
 
-async fn requests(session: &mut Session<'_>, client: &Client) {
+async fn requests(session: &mut Session<'_>, client: &Client, modern: &Value) {
     let rule = Rule::LegacyRequests;
     let at = "an older client's `ping`";
     if let Some(result) = session.ask(rule, at, client.request("ping", json!({}))).await {
@@ -112,5 +113,10 @@ async fn requests(session: &mut Session<'_>, client: &Client) {
         && let Some(answer) = session.document(rule, at, CURRENT_URI, &result)
     {
         session.report.require(rule, at, &answer, &Field("root", "an element", &Value::is_object));
+        // A fault that both answers have is reported once, under its own rule.
+        for name in ["protocol", "instance"].into_iter().filter(|name| modern[name].is_string()) {
+            let same = Field(name, "what other clients get", &|value| *value == modern[name]);
+            session.report.require(rule, at, &answer, &same);
+        }
     }
 }

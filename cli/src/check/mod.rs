@@ -81,16 +81,16 @@ async fn test(session: &mut Session<'_>, hold: Option<Duration>) {
     modern::variations(session).await;
     let locates = modern::lists(session).await;
 
-    let mut sensitive = false;
-    if let Some(answer) = modern::current(session).await {
-        sensitive = answer["sensitive"] == true;
-        let samples = answer::test(session, &answer);
+    let current = modern::current(session).await;
+    if let Some(answer) = &current {
+        let samples = answer::test(session, answer);
         locate::test(session, &samples, locates).await;
     }
-    legacy::test(session).await;
+    let current = current.unwrap_or_default();
+    legacy::test(session, &current).await;
     // Without them, there is no telling what is offered.
     if capabilities.is_object() {
-        modern::tool(session, &capabilities, sensitive).await;
+        modern::tool(session, &capabilities, current["sensitive"] == true).await;
         watch::test(session, &capabilities, hold).await;
     }
 }

@@ -133,7 +133,7 @@ pub async fn tool(session: &mut Session<'_>, capabilities: &Value, sensitive: bo
     let (at, request) = ("the tool's result", Request::modern("tools/call", json!({"name": TOOL})));
     let Some(reply) = session.send(Rule::Tool, at, &request).await else { return };
     // This is the one reply that holds the tree unescaped, and so can be too deep.
-    if reply.status == 200 && session.parse(Rule::Tool, at, &reply.body).is_none() {
+    if reply.status == 200 && session.parse(Rule::Tool, at, &reply.body).is_err() {
         return;
     }
     let Some(result) = session.result(Rule::Tool, at, reply) else { return };

@@ -62,6 +62,7 @@ rules! {
     UnknownResource "unknown-resource" Must "7.4" "An unknown resource or id gets -32602";
 
     Envelope "envelope" Must "7.1" "A reply is one JSON-RPC message, as JSON, with the request's id";
+    NullId "null-id" Should "MCP" "An error has the request's id or none, and never `null`";
     ResultType "result-type" Must "MCP" "A result has `resultType`";
     CacheHints "cache-hints" Must "MCP" "Discovery, lists and reads have `ttlMs` and `cacheScope`";
     Discover "discover" Must "7.2" "`server/discover` declares the revision, resources and extension";
@@ -108,6 +109,7 @@ rules! {
     WatchFilter "watch-filter" Must "7.7" "A watch is for `ambient://current` and nothing else";
     WatchMessages "watch-messages" Must "7.7" "A notice has the address, the subscription and no more";
     WatchPace "watch-pace" Must "9.1" "There is at most one notice in 250 ms";
+    WatchEnds "watch-ends" Should "7.7" "A watch that the provider ends gets its final result";
     KeepAlive "keep-alive" Must "9.1" "A quiet watch gets a comment at least every 15 s";
 }
 

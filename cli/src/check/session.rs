@@ -3,7 +3,8 @@
 use std::fmt::{self, Display};
 
 use ambient_engine::discovery::Descriptor;
-use ambient_engine::host::TIME_LIMIT;
+use ambient_engine::host::{self, Answer, TIME_LIMIT};
+use serde::Deserialize;
 use serde_json::Value;
 use tokio::time::timeout;
 
@@ -115,28 +116,33 @@ impl Session<'_> {
         ] {
             self.report.require(rule, format_args!("the entry of {at}"), entry, &field);
         }
-        self.parse(rule, at, entry["text"].as_str()?.as_bytes())
+        let text = entry["text"].as_str()?;
+        match self.parse(rule, at, text.as_bytes()) {
+            Err(Unread::Deep) => parse_deep_answer(text).or_else(|| {
+                self.report.fail(rule, at, "an answer of at most 1,024 levels", "something else");
+                None
+            }),
+            parsed => parsed.ok(),
+        }
     }
 
     /// Text that is not JSON breaks `rule`. The protocol bounds no depth, so deep text only warns.
-    pub fn parse(&mut self, rule: Rule, at: &str, text: &[u8]) -> Option<Value> {
+    pub fn parse(&mut self, rule: Rule, at: &str, text: &[u8]) -> Result<Value, Unread> {
         // serde_json's errors give a position, and none of the text.
         match serde_json::from_slice(text) {
             Ok(document) => {
                 self.report.pass(Rule::Depth);
-                return Some(document);
+                Ok(document)
             }
             Err(error) if error.to_string().starts_with("recursion limit") => {
-                self.report.fail(
-                    Rule::Depth,
-                    at,
-                    "at most 127 levels",
-                    "more, which were not read",
-                );
+                self.report.fail(Rule::Depth, at, "at most 127 levels", "more");
+                Err(Unread::Deep)
             }
-            Err(error) => self.report.fail(rule, at, "JSON", error),
+            Err(error) => {
+                self.report.fail(rule, at, "JSON", error);
+                Err(Unread::Malformed)
+            }
         }
-        None
     }
 
     /// Whether the declared version has what `0.2.patch` added.
@@ -175,6 +181,10 @@ impl Session<'_> {
         self.keeps_secret(at, &reply.body);
         for value in reply.headers.values() {
             self.keeps_secret(at, value.as_bytes());
+        }
+        if reply.code().is_some() {
+            let is_null = reply.message.get("id") == Some(&Value::Null);
+            self.report.expect(Rule::NullId, !is_null, at, "the request's id or none", "`null`");
         }
         // An error's id is the request's only if the provider got as far as reading it.
         let answers = reply.has_result() || (reply.status == 200 && reply.code().is_some());
@@ -222,6 +232,21 @@ impl Session<'_> {
             }
         }
     }
+}
+
+/// Why text gave no document.
+pub enum Unread {
+    Deep,
+    Malformed,
+}
+
+/// Reads an answer that is past serde_json's limit. A host's walk of it bounds the recursion.
+fn parse_deep_answer(text: &str) -> Option<Value> {
+    let answer = Answer::parse(text.into()).ok()?;
+    answer.walk(|_| Ok::<(), host::Error>(())).ok()?;
+    let mut parser = serde_json::Deserializer::from_str(answer.json());
+    parser.disable_recursion_limit();
+    Value::deserialize(&mut parser).ok()
 }
 
 /// A version, shown only if it is no more than that.

@@ -24,7 +24,8 @@ const SLACK: Duration = Duration::from_secs(1);
 pub const DEFAULT_HOLD: Duration = Duration::from_secs(17);
 
 const ID: &str = "watch:1";
-const WHILE_OPEN: [Rule; 3] = [Rule::WatchMessages, Rule::WatchPace, Rule::KeepAlive];
+const WHILE_OPEN: [Rule; 4] =
+    [Rule::WatchMessages, Rule::WatchPace, Rule::WatchEnds, Rule::KeepAlive];
 
 /// Holds one watch at a time, so that a provider at its limit ends at most one of a host's.
 pub async fn test(session: &mut Session<'_>, capabilities: &Value, hold: Option<Duration>) {
@@ -34,8 +35,8 @@ pub async fn test(session: &mut Session<'_>, capabilities: &Value, hold: Option<
     if !offered {
         let at = "a watch, with no `subscribe` declared";
         session.refuse(Rule::WatchDeclared, at, watch, NO_SUCH_METHOD).await;
-        for rules in [[Rule::WatchOpens, Rule::WatchGuarded, Rule::WatchFilter], WHILE_OPEN] {
-            session.report.skip(&rules, "watch is not offered");
+        for rules in [&[Rule::WatchOpens, Rule::WatchGuarded, Rule::WatchFilter][..], &WHILE_OPEN] {
+            session.report.skip(rules, "watch is not offered");
         }
         return;
     }
@@ -121,7 +122,8 @@ async fn observe(
 ) {
     session.report.skip(&WHILE_OPEN, "too few notices came: use the app during `--watch SECONDS`");
     session.report.skip(&[Rule::KeepAlive], "the watch was not quiet for long enough");
-    let mut heard = Instant::now();
+    session.report.skip(&[Rule::WatchEnds], "the provider did not end the watch");
+    let (mut heard, mut has_result) = (Instant::now(), false);
     let end = heard + hold.unwrap_or(DEFAULT_HOLD);
     let mut pace = Pace { earliest: asked, notices: 0 };
     while Instant::now() < end {
@@ -144,7 +146,9 @@ async fn observe(
                 }
             }
             Event::Message(text) => {
-                if is_notice(session, &text) {
+                let message = parse(session, &text);
+                has_result |= message.get("result").is_some();
+                if is_notice(session, &message, text.len()) {
                     pace.test(session, heard);
                 }
             }
@@ -153,14 +157,17 @@ async fn observe(
                 return session.report.fail(Rule::WatchMessages, "a watch", "a short notice", got);
             }
             // A provider may end a watch at any time.
-            Event::End => return,
+            Event::End => {
+                let (at, expected) = ("the end of a watch", "a final result");
+                session.report.expect(Rule::WatchEnds, has_result, at, expected, "none");
+                return;
+            }
         }
     }
 }
 
 /// Tests a message that follows the acknowledgment.
-fn is_notice(session: &mut Session<'_>, text: &str) -> bool {
-    let message = parse(session, text);
+fn is_notice(session: &mut Session<'_>, message: &Value, len: usize) -> bool {
     let (report, rule) = (&mut *session.report, Rule::WatchMessages);
     if let Some(result) = message.get("result") {
         let held = message["id"] == ID
@@ -175,8 +182,8 @@ fn is_notice(session: &mut Session<'_>, text: &str) -> bool {
         "method": "notifications/resources/updated",
         "params": {"_meta": {META_SUBSCRIPTION: ID}, "uri": CURRENT_URI},
     });
-    let got = format_args!("another message, of {} bytes", text.len());
-    report.expect(rule, message == notice, "a notice", &notice, got);
+    let got = format_args!("another message, of {len} bytes");
+    report.expect(rule, *message == notice, "a notice", &notice, got);
     message["method"] == notice["method"]
 }
 

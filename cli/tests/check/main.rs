@@ -24,7 +24,7 @@ use proxy::{Fault, broken};
 
 /// Skips the wait for a keep-alive.
 const QUICKLY: &[&str] = &["--watch", "0"];
-const ON_A_WATCH: [&str; 3] = ["watch-messages", "watch-pace", "keep-alive"];
+const ON_A_WATCH: [&str; 4] = ["watch-messages", "watch-pace", "watch-ends", "keep-alive"];
 
 fn faults() -> Vec<(&'static str, Fault)> {
     let tables = [descriptors::faults(), requests::faults(), answers::faults()];
@@ -184,6 +184,30 @@ fn our_provider_passes_while_the_user_types() {
     });
     assert_clean(&verdict, &["tool", "watch-declared"]);
     assert!(verdict.rules("pass").is_superset(&["watch-messages", "watch-pace"].into()));
+}
+
+#[test]
+fn a_deep_answer_is_checked_as_far_as_a_host_would_read_it() {
+    for (depth, failed) in [(500, "unique-id"), (5_000, "read")] {
+        let app = broken(spoil::after(move |asked, said| {
+            if asked.is_modern()
+                && asked.message["params"]["uri"] == "ambient://current"
+                && let Some(text) = said.message.pointer_mut("/result/contents/0/text")
+            {
+                let open = r#"{"id":"twin","role":"Group","children":["#.repeat(depth);
+                let chain = format!(
+                    r#""children":[{open}{{"id":"x","role":"Row"}}{},"#,
+                    "]}".repeat(depth)
+                );
+                *text = text.as_str().unwrap().replacen(r#""children":["#, &chain, 1).into();
+            }
+        }));
+        let verdict = app.check(QUICKLY);
+        assert_eq!(
+            (verdict.rules("fail"), verdict.rules("warn")),
+            ([failed].into(), ["depth"].into())
+        );
+    }
 }
 
 #[test]

@@ -34,6 +34,8 @@ pub struct Said {
     pub then: Vec<Value>,
     /// Whether a stream goes on to send comments.
     pub keeps_alive: bool,
+    /// Whether a stream is closed after its messages.
+    pub hangs_up: bool,
 }
 
 /// Changes the descriptor's contents, and may move its file.
@@ -126,6 +128,7 @@ async fn relay(
         message: Value::Null,
         then: Vec::new(),
         keeps_alive: true,
+        hangs_up: false,
     };
     if said.streams() {
         let first = body.frame().await.unwrap().unwrap().into_data().unwrap();
@@ -147,7 +150,7 @@ async fn relay(
 
 struct Scripted {
     first: Option<Bytes>,
-    streams: bool,
+    stays_open: bool,
     comments: Option<Interval>,
 }
 
@@ -160,7 +163,11 @@ impl Scripted {
             .collect();
         let period = Duration::from_millis(400);
         let comments = said.keeps_alive.then(|| interval_at(Instant::now() + period, period));
-        Self { first: (!text.is_empty()).then(|| text.into()), streams, comments }
+        Self {
+            first: (!text.is_empty()).then(|| text.into()),
+            stays_open: streams && !said.hangs_up,
+            comments,
+        }
     }
 }
 
@@ -172,7 +179,7 @@ impl Body for Scripted {
         mut self: Pin<&mut Self>,
         context: &mut Context<'_>,
     ) -> Poll<Option<Result<Frame<Bytes>, Infallible>>> {
-        if self.first.is_some() || !self.streams {
+        if self.first.is_some() || !self.stays_open {
             return Poll::Ready(self.first.take().map(|bytes| Ok(Frame::data(bytes))));
         }
         let tick = self.comments.as_mut().map_or(Poll::Pending, |timer| timer.poll_tick(context));

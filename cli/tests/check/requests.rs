@@ -100,6 +100,7 @@ fn results() -> Vec<(&'static str, Fault)> {
         ("envelope", after(|_, said| if !said.streams() { said.set("content-type", "text/plain") })),
         ("envelope", reply("server/discover", "/id", json!("0"))),
         ("envelope", reply("resources/list", "/jsonrpc", Value::Null)),
+        ("null-id", after(|_, said| if said.message["error"]["code"] == -32700 { said.message["id"] = Value::Null })),
         ("result-type", reply("resources/list", "/result/resultType", Value::Null)),
         ("cache-hints", reply("resources/read", "/result/ttlMs", Value::Null)),
         ("cache-hints", reply("server/discover", "/result/cacheScope", json!(PRIVATE))),
@@ -130,6 +131,7 @@ fn legacy() -> Vec<(&'static str, Fault)> {
         ("legacy-handshake", reply("legacy:initialize", "/result/protocolVersion", json!("2026-07-28"))),
         ("legacy-handshake", status(200, |_, said| said.status == 202)),
         ("legacy-requests", refuse(|asked| asked.is("resources/list") && asked.header("mcp-protocol-version").is_none())),
+        ("legacy-requests", reply("legacy:resources/read", "/result/contents/0/text", json!(r#"{"root":{}}"#))),
         ("legacy-requests", reply("legacy:resources/read", "/result/contents", json!([]))),
         ("legacy-errors", miscode(-32002, |_, _| true)),
         ("legacy-errors", status(404, |asked, said| !asked.is_modern() && said.message["error"]["code"] == -32601)),
@@ -143,6 +145,7 @@ fn watches() -> Vec<(&'static str, Fault)> {
     };
     vec![
         ("keep-alive", after(|_, said| said.keeps_alive = false)),
+        ("watch-ends", after(|_, said| said.hangs_up = true)),
         ("watch-declared", reply("server/discover", "/result/capabilities/resources/subscribe", Value::Null)),
         ("watch-opens", refuse(|asked| asked.is(LISTEN) && !asks_for_more(asked))),
         ("watch-opens", plain_ack("/method", json!("notifications/resources/updated"))),
