@@ -142,7 +142,7 @@ impl Provider {
     /// # Errors
     ///
     /// `listener` is bound to anything but 127.0.0.1, `path` is not a plain absolute path, or the
-    /// descriptor could not be written.
+    /// descriptor could not be written. The last of these leaves the provider off.
     pub fn mount(&self, listener: &impl Listening, path: &str) -> Result<Responder, Error> {
         let address = listener.address().map_err(Error::during("ask the listener its address"))?;
         self.lifecycle().mount(&self.0, address, path)
