@@ -226,6 +226,10 @@ impl<'a> Planner<'a> {
         least.min(self.cost(element))
     }
 
+    fn cost_of(&self, chain: &[Placed]) -> usize {
+        chain.iter().map(|&element| self.cost(element)).sum()
+    }
+
     fn least_cost_of(&self, chain: &[Placed]) -> usize {
         chain.iter().map(|&element| self.least_cost(element)).sum()
     }
@@ -240,8 +244,8 @@ impl<'a> Planner<'a> {
     /// the bytes, and then takes what the selections leave: a long document can't crowd them out.
     fn admit_marked(&mut self, selected: Vec<Placed>) {
         let (mut path, half) = (self.focus_path_that_fits(), self.bytes_left / 2);
-        let whole: usize = path.iter().map(|&element| self.cost(element)).sum();
-        let held = whole.min(half).max(self.least_cost_of(&path)).min(self.bytes_left);
+        let held =
+            self.cost_of(&path).min(half).max(self.least_cost_of(&path)).min(self.bytes_left);
         path.iter().for_each(|&(slot, _)| self.admit(slot, 0));
         self.bytes_left -= held;
 
@@ -270,20 +274,25 @@ impl<'a> Planner<'a> {
         path.collect()
     }
 
-    /// Serves all of `chain`, cheapest first. One that does not fit whole is shortened to `share`
-    /// bytes at most, so that it leaves room for what follows.
+    /// Serves all of `chain`. If it does not fit whole, its longest elements are shortened to equal
+    /// parts of `share` bytes, so that they leave room for each other and for what follows. A
+    /// selection that has room stays whole.
     fn admit_chain(&mut self, chain: &mut [Placed], share: usize) {
-        let mut reserved = self.least_cost_of(chain);
+        let fits = self.cost_of(chain) <= self.bytes_left;
+        let (mut reserved, mut equal_part) = (self.least_cost_of(chain), None);
         chain.sort_by_key(|&element| (self.cost(element), element.1));
-        for &mut element @ (slot, depth) in chain {
+        for (at, &element @ (slot, depth)) in chain.iter().enumerate() {
             let (least, mut cost) = (self.least_cost(element), self.cost(element));
             reserved -= least;
+            let part = equal_part.unwrap_or(share / (chain.len() - at));
             let room = self.bytes_left.saturating_sub(reserved).max(least);
-            if cost > room {
+            let size = part.clamp(least, room);
+            let most = if self.tree.node(slot).selected { room } else { size };
+            if !fits && cost > most {
                 let levels = self.settings.limits.levels_at(depth);
                 let overhead = self.overhead(element);
-                let own = self.own(slot).shortened(levels, share.clamp(least, room) - overhead);
-                cost = own.plain_len(true) + overhead;
+                let own = self.own(slot).shortened(levels, size - overhead);
+                (cost, equal_part) = (own.plain_len(true) + overhead, Some(part));
                 self.plan.shortened.insert(slot, (own, Limit::AnswerBytes));
             }
             self.admit(slot, cost);

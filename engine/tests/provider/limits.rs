@@ -119,6 +119,14 @@ fn a_focused_document_of_any_length_leaves_room_for_its_selection() {
 }
 
 #[test]
+fn a_focused_selection_that_has_room_stays_whole_inside_a_long_document() {
+    let provider = limited(Limits { answer_bytes: 10_000, ..Limits::default() });
+    let selection = text("sel", &"s".repeat(6_000)).selected().focused();
+    provider.publish(root([group("doc", [selection]).text("d".repeat(20_000))]));
+    assert_eq!(first_child(&provider)["children"][0]["content"][0]["text"], "s".repeat(6_000));
+}
+
+#[test]
 fn a_focused_document_gives_no_room_to_a_selection_that_cannot_be_served() {
     let image = json!({"type": "image", "mimeType": "image/png", "data": "A".repeat(100_000)});
     for (elements, selection) in [
@@ -129,6 +137,23 @@ fn a_focused_document_gives_no_room_to_a_selection_that_cannot_be_served() {
         let document = group("doc", [selection.selected()]).text("d".repeat(40_000));
         provider.publish(root([document.focused()]));
         assert_eq!(first_child(&provider)["content"][0]["text"].as_str().unwrap().len(), 40_000);
+    }
+}
+
+#[test]
+fn two_long_texts_on_one_path_share_alike_and_leave_room_for_what_follows() {
+    let long = "x".repeat(20_000);
+    // At 9,000 bytes, the document alone would fit.
+    let marks = [Element::selected, Element::focused];
+    for (mark, len) in marks.into_iter().flat_map(|mark| [(mark, 9_000), (mark, 20_000)]) {
+        let provider = limited(Limits { answer_bytes: 10_000, ..Limits::default() });
+        let children = [mark(text("a", &long)), text("b", "next").selected(), text("c", "last")];
+        provider.publish(root([group("doc", children).text(&long[..len])]));
+        let document = first_child(&provider);
+        let len = |element: &Value| element["content"][0]["text"].as_str().unwrap().len();
+        let (own, children) = (len(&document), document["children"].as_array().unwrap());
+        assert!([own, len(&children[0])].iter().all(|len| (2_000..2_500).contains(len)));
+        assert_eq!(children[1..].iter().map(len).collect::<Vec<_>>(), [4, 4]);
     }
 }
 
