@@ -7,6 +7,7 @@ use ambient_engine::host::Answer;
 use ambient_engine::lines::{Event, Interpreter};
 use ambient_engine::{Limits, Provider, is_valid_id};
 use anyhow::{Context, bail};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 /// `answer` as JSON, repaired and cut to `limits`, under its own protocol version and instance.
@@ -42,8 +43,10 @@ fn publish(engine: &Provider, line: &str) -> anyhow::Result<bool> {
 /// Gives a new id to each element whose own is malformed or repeated. The engine would leave it
 /// out with its children, and the agent would take it that nothing there is selected.
 fn with_sound_ids(line: &str) -> anyhow::Result<String> {
-    let mut line: Value = serde_json::from_str(line)
-        .context("the provider's answer has bad ids, and nests too deep to mend them")?;
+    // The engine has taken the line, so it nests no deeper than 1,024 levels.
+    let mut parser = serde_json::Deserializer::from_str(line);
+    parser.disable_recursion_limit();
+    let mut line = Value::deserialize(&mut parser).context("the answer's ids can't be mended")?;
     let (mut taken, mut pending) = (HashSet::new(), vec![&mut line["root"]]);
     let mut spare_ids = (1..).map(|number| format!("renamed-{number}"));
     while let Some(element) = pending.pop() {
@@ -110,7 +113,10 @@ mod tests {
     #[test]
     fn deep_answer_is_cut_and_one_too_deep_to_parse_is_an_error() {
         let nested = |depth: usize| {
-            let open = (0..depth).map(|n| format!(r#"{{"id":"e{n}","role":"Group","children":["#));
+            // The ids repeat, so they are mended too.
+            let open = (0..depth)
+                .map(|n| n % 9)
+                .map(|n| format!(r#"{{"id":"e{n}","role":"Group","children":["#));
             let root = open.collect::<String>() + &"]}".repeat(depth);
             passed_on(format!(r#"{{"protocol":"0.2.4","instance":"i","root":{root}}}"#))
         };

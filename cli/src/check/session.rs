@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 
 use ambient_engine::discovery::Descriptor;
-use ambient_engine::host::{self, Answer, TIME_LIMIT};
+use ambient_engine::host::{Answer, TIME_LIMIT};
 use serde::Deserialize;
 use serde_json::Value;
 use tokio::time::timeout;
@@ -118,10 +118,9 @@ impl Session<'_> {
         }
         let text = entry["text"].as_str()?;
         match self.parse(rule, at, text.as_bytes()) {
-            Err(Unread::Deep) => parse_deep_answer(text).or_else(|| {
-                self.report.fail(rule, at, "an answer of at most 1,024 levels", "something else");
-                None
-            }),
+            Err(Unread::Deep) => parse_deep_answer(text)
+                .map_err(|why| self.report.fail(rule, at, "an answer that a host can read", why))
+                .ok(),
             parsed => parsed.ok(),
         }
     }
@@ -241,12 +240,12 @@ pub enum Unread {
 }
 
 /// Reads an answer that is past serde_json's limit. A host's walk of it bounds the recursion.
-fn parse_deep_answer(text: &str) -> Option<Value> {
-    let answer = Answer::parse(text.into()).ok()?;
-    answer.walk(|_| Ok::<(), host::Error>(())).ok()?;
+fn parse_deep_answer(text: &str) -> anyhow::Result<Value> {
+    let answer = Answer::parse(text.into())?;
+    answer.walk(|_| anyhow::Ok(()))?;
     let mut parser = serde_json::Deserializer::from_str(answer.json());
     parser.disable_recursion_limit();
-    Value::deserialize(&mut parser).ok()
+    Ok(Value::deserialize(&mut parser)?)
 }
 
 /// A version, shown only if it is no more than that.

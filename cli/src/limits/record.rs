@@ -7,8 +7,9 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use ambient_engine::host::{self, Answer, Client, Consent, Endpoint};
-use ambient_engine::sizes::Sampler;
+use ambient_engine::sizes::{Sample, Sampler};
 use anyhow::Context;
+use serde::Deserialize;
 use tokio::net::TcpStream;
 use tokio::time::{sleep, timeout};
 
@@ -160,11 +161,8 @@ fn open(path: &Path) -> io::Result<File> {
     let mut file = OpenOptions::new().append(true).create(true).open(path)?;
     if file.metadata().is_ok_and(|file| file.is_file() && file.len() > 0) {
         let (mut old, mut start, mut last) = (File::open(path)?, Vec::new(), [0]);
-        (&old).take(1024).read_to_end(&mut start)?;
-        let start = String::from_utf8_lossy(&start);
-        let start = start.trim_start_matches('\u{feff}').trim();
-        // A full disk may have cut the first sample short.
-        if !(start.contains(r#""at_ms""#) || r#"{"format":1,"at_ms"#.starts_with(start)) {
+        (&old).take(1 << 20).read_to_end(&mut start)?;
+        if !starts_with_a_sample(&encoding_rs::UTF_8.decode_with_bom_removal(&start).0) {
             return Err(io::Error::other("it holds something other than samples as plain UTF-8"));
         }
         old.seek(SeekFrom::End(-1))?;
@@ -174,4 +172,13 @@ fn open(path: &Path) -> io::Result<File> {
         }
     }
     Ok(file)
+}
+
+/// Blank text counts, and so does a first sample that a full disk cut short.
+fn starts_with_a_sample(text: &str) -> bool {
+    let first_line = text.trim_start().lines().next().unwrap_or_default();
+    let starts_alike = first_line.bytes().zip(*br#"{"format":1,"at_ms":"#).all(|(a, b)| a == b);
+    // A brace alone on its line starts any pretty-printed object.
+    (starts_alike && first_line != "{")
+        || Sample::deserialize(&mut serde_json::Deserializer::from_str(text)).is_ok()
 }

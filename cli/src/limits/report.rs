@@ -16,6 +16,7 @@ use super::figures::{Quantity, Summary};
 use super::input::{self, Data, Files};
 use super::show::{self, Note};
 use super::{positive, rule};
+use crate::files;
 use crate::terminal::inert;
 
 /// Recommend size bounds from answers or samples
@@ -133,10 +134,12 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
 
 /// `--html *.jsonl` is an easy slip, and would put the page in place of the first recording.
 fn refuse_to_replace_data(path: &Path) -> anyhow::Result<()> {
-    let holds_data = path.is_file() && !input::read(&[path.into()], 0)?.files.sources.is_empty();
+    let is_data = |text: String| {
+        text.trim_start().starts_with(['{', '[']) && Limits::from_json(&text).is_err()
+    };
     ensure!(
-        !holds_data,
-        "{} holds samples, answers or a trace, so it is not replaced",
+        !(path.is_file() && files::read_text(path).map_or(true, is_data)),
+        "{} may hold samples, answers or a trace, so it is not replaced",
         path.display()
     );
     Ok(())

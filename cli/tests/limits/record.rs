@@ -113,7 +113,9 @@ fn with_no_provider_nothing_is_written() {
 #[test]
 fn only_samples_as_plain_text_are_appended_to() {
     let utf16 = "\u{feff}{\"format\":1,\"at_ms\":0}".encode_utf16().flat_map(u16::to_le_bytes);
-    for bytes in [b"\x1f\x8b".into(), utf16.collect(), marked_root().to_string().into_bytes()] {
+    let tree = json!({"id": "app", "attributes": {"at_ms": 5}});
+    let [compact, pretty] = [format!("{tree}"), format!("{tree:#}")].map(String::into_bytes);
+    for bytes in [b"\x1f\x8b".into(), utf16.collect(), compact, pretty] {
         let folder = Folder::new().with(FILE, &bytes);
         let _provider = provider(&folder, false);
         assert_eq!(folder.limits(&["record", "-o", FILE, "--seconds", "0.5"]).code, Some(1));

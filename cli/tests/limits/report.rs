@@ -28,13 +28,14 @@ fn the_written_limits_are_the_recommended_ones_and_hold_the_data() {
 #[test]
 fn an_earlier_report_is_replaced_and_data_is_not() {
     let text = answer(3, "x").to_string();
-    let folder = Folder::new().with("a.json", &text).with("b.json", &text);
+    let cut_short = &text[..text.len() - 3];
+    let folder = Folder::new().with("a.json", cut_short).with("b.json", &text);
     for option in ["--html", "--write"] {
-        for input in ["a.json", "b.json"] {
-            let refused = folder.limits(&["report", "--no-costs", option, "a.json", input]);
+        for (name, held) in [("a.json", cut_short), ("b.json", &text)] {
+            let refused = folder.limits(&["report", "--no-costs", option, name, "b.json"]);
             assert!(refused.code == Some(1) && refused.stderr.contains("not replaced"));
-            assert_eq!(folder.read("a.json"), text);
-            folder.report(&[option, "saved", input]);
+            assert_eq!(folder.read(name), held);
+            folder.report(&[option, "saved", "b.json"]);
         }
     }
 }
