@@ -80,6 +80,7 @@ impl Reply {
     }
 
     /// Takes the next piece whole.
+    #[inline]
     pub fn next_piece(&mut self) -> Option<Bytes> {
         let piece = std::mem::take(&mut self.current);
         self.remaining -= piece.len();
@@ -91,6 +92,7 @@ impl Reply {
         self.shared.as_ref().map_or(&[], |shared| &shared[self.next..])
     }
 
+    #[inline]
     fn refill(&mut self) {
         self.current = match self.later().first().cloned() {
             Some(piece) => {
