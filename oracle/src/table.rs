@@ -1,5 +1,7 @@
 //! The protocol's table of checks on a request, one row after another.
 
+use std::num::IntErrorKind;
+
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use http::request::Parts;
 use serde_json::Value;
@@ -62,7 +64,12 @@ pub(crate) fn outcomes(
     if credentials.len() > 1 || credentials[0].len() != "Bearer ".len() + token.len() {
         outcomes.push(Bare(401));
     }
-    if lengths.iter().any(is_too_long) {
+    // HTTP servers refuse a length past 64 bits themselves, so the table has no row for one.
+    let overflows = |length: &&[u8]| {
+        let parsed = String::from_utf8_lossy(length).parse::<u64>();
+        parsed.is_err_and(|error| *error.kind() == IntErrorKind::PosOverflow)
+    };
+    if lengths.iter().any(|length| is_too_long(length) || overflows(length)) {
         outcomes.push(Bare(413));
     }
     let repeats_a_header = head.headers.keys_len() < head.headers.len();
