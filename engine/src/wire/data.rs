@@ -2,6 +2,8 @@
 //!
 //! The tape is never copied into a `Value`, which can take a hundred times the text's size.
 
+use std::vec;
+
 use serde_json::{Number, Value};
 
 use crate::model::Object;
@@ -28,6 +30,11 @@ pub(super) trait Data<'a>: Copy {
     /// none, for any other value. Of several with one name, the last counts.
     fn by_name(self) -> impl Iterator<Item = (&'a str, Self)>;
 
+    /// The same members' values, in any order.
+    fn values(self) -> impl Iterator<Item = Self> {
+        self.by_name().map(|(_, value)| value)
+    }
+
     fn member(self, name: &str) -> Option<Self>;
 
     fn text(self) -> Option<&'a str> {
@@ -50,7 +57,7 @@ pub(super) trait Data<'a>: Copy {
     fn is_absent(self) -> bool {
         matches!(self.form(), Form::Null | Form::Array | Form::Object)
             && self.list().next().is_none()
-            && self.by_name().next().is_none()
+            && self.values().next().is_none()
     }
 
     /// How many levels it nests, or `None` if that is more than `most`.
@@ -59,13 +66,14 @@ pub(super) trait Data<'a>: Copy {
         match self.form() {
             Form::Array | Form::Object if most == 0 => None,
             Form::Array => self.list().try_fold(1, deepest),
-            Form::Object => self.by_name().map(|(_, value)| value).try_fold(1, deepest),
+            Form::Object => self.values().try_fold(1, deepest),
             _ => Some(0),
         }
     }
 }
 
 impl<'a> Data<'a> for &'a Value {
+    #[inline(always)]
     fn form(self) -> Form<'a> {
         match self {
             Value::Null => Form::Null,
@@ -85,27 +93,51 @@ impl<'a> Data<'a> for &'a Value {
         by_name(self.as_object())
     }
 
+    fn values(self) -> impl Iterator<Item = Self> {
+        self.as_object().into_iter().flat_map(Object::values)
+    }
+
     fn member(self, name: &str) -> Option<Self> {
         self.get(name)
     }
 }
 
 /// A map is sorted already, unless some crate in the app turns on serde_json's `preserve_order`.
+#[inline]
 pub(super) fn by_name(object: Option<&Object>) -> impl Iterator<Item = (&str, &Value)> {
-    let members = object.into_iter().flatten().map(|(name, value)| (name.as_str(), value));
-    sorted(members)
+    let members = object.map(|object| object.iter().map(|(name, value)| (name.as_str(), value)));
+    let is_sorted = object.is_none_or(|object| object.len() < 2 || object.keys().is_sorted());
+    Sorted::new(members.into_iter().flatten(), is_sorted)
 }
 
-/// `members` as [`Data::by_name`] gives them. Those that are in order already take no allocation.
-pub(super) fn sorted<'a, D>(
-    members: impl Iterator<Item = (&'a str, D)> + Clone,
-) -> impl Iterator<Item = (&'a str, D)> {
-    if members.clone().map(|(name, _)| name).is_sorted_by(|a, b| a < b) {
-        return Some(members).into_iter().flatten().chain(Vec::new());
+/// Members as [`Data::by_name`] gives them. Those that are in order already take no allocation.
+pub(super) enum Sorted<I: Iterator> {
+    AsGiven(I),
+    Copied(vec::IntoIter<I::Item>),
+}
+
+impl<'a, D, I: Iterator<Item = (&'a str, D)>> Sorted<I> {
+    #[inline]
+    pub fn new(members: I, is_sorted: bool) -> Self {
+        if is_sorted {
+            return Self::AsGiven(members);
+        }
+        let mut all: Vec<_> = members.collect();
+        all.reverse();
+        all.sort_by_key(|&(name, _)| name);
+        all.dedup_by_key(|&mut (name, _)| name);
+        Self::Copied(all.into_iter())
     }
-    let mut all: Vec<_> = members.collect();
-    all.reverse();
-    all.sort_by_key(|&(name, _)| name);
-    all.dedup_by_key(|&mut (name, _)| name);
-    None.into_iter().flatten().chain(all)
+}
+
+impl<I: Iterator> Iterator for Sorted<I> {
+    type Item = I::Item;
+
+    #[inline]
+    fn next(&mut self) -> Option<I::Item> {
+        match self {
+            Self::AsGiven(members) => members.next(),
+            Self::Copied(members) => members.next(),
+        }
+    }
 }

@@ -205,7 +205,7 @@ impl<'a> Json<'a> {
 
     /// An object's members; none, for any other value.
     #[inline]
-    pub fn members(self) -> impl Iterator<Item = (&'a str, Json<'a>)> + Clone {
+    pub fn members(self) -> impl Iterator<Item = (&'a str, Json<'a>)> {
         let mut inside = Items(if self.is_object() { &self.0[1..] } else { &[] });
         std::iter::from_fn(move || {
             let [Node::String(name), rest @ ..] = inside.0 else { return None };

@@ -1,6 +1,6 @@
 //! Reads elements straight off simd-json's tape, with no tree of our own in between.
 
-use super::data::{Data, Form, sorted};
+use super::data::{Data, Form, Sorted};
 use super::parse::{Items, Json};
 use super::{Attributes, Blocks, Fields, Given, Source};
 use crate::model::{RepairKind, Role};
@@ -66,7 +66,8 @@ impl<'a> Data<'a> for Json<'a> {
     }
 
     fn by_name(self) -> impl Iterator<Item = (&'a str, Self)> {
-        sorted(self.members())
+        let is_sorted = self.members().map(|(name, _)| name).is_sorted_by(|a, b| a < b);
+        Sorted::new(self.members(), is_sorted)
     }
 
     fn member(self, name: &str) -> Option<Self> {
