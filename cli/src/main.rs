@@ -2,6 +2,7 @@
 
 mod bridge;
 mod check;
+mod deep;
 mod demo;
 mod files;
 mod install;

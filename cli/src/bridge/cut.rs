@@ -7,8 +7,9 @@ use ambient_engine::host::Answer;
 use ambient_engine::lines::{Event, Interpreter};
 use ambient_engine::{Limits, Provider, is_valid_id};
 use anyhow::{Context, bail};
-use serde::Deserialize;
 use serde_json::{Value, json};
+
+use crate::deep;
 
 /// `answer` as JSON, repaired and cut to `limits`, under its own protocol version and instance.
 pub fn cut(answer: &Answer, from: &Descriptor, limits: Limits) -> anyhow::Result<String> {
@@ -44,9 +45,7 @@ fn publish(engine: &Provider, line: &str) -> anyhow::Result<bool> {
 /// out with its children, and the agent would take it that nothing there is selected.
 fn with_sound_ids(line: &str) -> anyhow::Result<String> {
     // The engine has taken the line, so it nests no deeper than 1,024 levels.
-    let mut parser = serde_json::Deserializer::from_str(line);
-    parser.disable_recursion_limit();
-    let mut line = Value::deserialize(&mut parser).context("the answer's ids can't be mended")?;
+    let mut line = deep::parse(line).context("the answer's ids can't be mended")?;
     let (mut taken, mut pending) = (HashSet::new(), vec![&mut line["root"]]);
     let mut spare_ids = (1..).map(|number| format!("renamed-{number}"));
     while let Some(element) = pending.pop() {
@@ -112,16 +111,18 @@ mod tests {
 
     #[test]
     fn deep_answer_is_cut_and_one_too_deep_to_parse_is_an_error() {
-        let nested = |depth: usize| {
-            // The ids repeat, so they are mended too.
+        let nested = |depth: usize, ids: usize| {
             let open = (0..depth)
-                .map(|n| n % 9)
+                .map(|n| n % ids)
                 .map(|n| format!(r#"{{"id":"e{n}","role":"Group","children":["#));
             let root = open.collect::<String>() + &"]}".repeat(depth);
             passed_on(format!(r#"{{"protocol":"0.2.4","instance":"i","root":{root}}}"#))
         };
-        let kept = nested(500).unwrap().to_string().matches("\"id\"").count();
-        assert_eq!(kept, Limits::recommended().depth);
-        assert!(nested(5_000).unwrap_err().to_string().contains("1024 levels"));
+        // Ids that are unique, and ids that repeat and so are mended.
+        for ids in [usize::MAX, 9] {
+            let kept = nested(500, ids).unwrap().to_string().matches("\"id\"").count();
+            assert_eq!(kept, Limits::recommended().depth);
+            assert!(nested(5_000, ids).unwrap_err().to_string().contains("1024 levels"));
+        }
     }
 }

@@ -4,7 +4,6 @@ use std::fmt::{self, Display};
 
 use ambient_engine::discovery::Descriptor;
 use ambient_engine::host::{Answer, TIME_LIMIT};
-use serde::Deserialize;
 use serde_json::Value;
 use tokio::time::timeout;
 
@@ -12,6 +11,7 @@ use super::report::{Field, Report, Shape, items, one_of};
 use super::request::Request;
 use super::rules::Rule;
 use super::transport::{Endpoint, Reply};
+use crate::deep;
 
 /// A shorter token could turn up in a reply by chance.
 const MIN_TRACEABLE_TOKEN_BYTES: usize = 8;
@@ -243,9 +243,7 @@ pub enum Unread {
 fn parse_deep_answer(text: &str) -> anyhow::Result<Value> {
     let answer = Answer::parse(text.into())?;
     answer.walk(|_| anyhow::Ok(()))?;
-    let mut parser = serde_json::Deserializer::from_str(answer.json());
-    parser.disable_recursion_limit();
-    Ok(Value::deserialize(&mut parser)?)
+    Ok(deep::parse(answer.json())?)
 }
 
 /// A version, shown only if it is no more than that.
