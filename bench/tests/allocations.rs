@@ -14,15 +14,13 @@ fn an_unchanged_read_allocates_at_most_four_times_at_any_size() {
         let mut read =
             operations::make("encode/unchanged", &Workload::sized(elements).unwrap()).unwrap();
         measure::warm(read.as_mut()).unwrap();
-        // The least of them, as the test harness's own thread may allocate during one.
-        let counts = (0..5).map(|_| {
+        for _ in 0..5 {
             read.prepare().unwrap();
             let _profiler = dhat::Profiler::builder().testing().build();
             read.run().unwrap();
-            dhat::HeapStats::get().total_blocks
-        });
-        let allocations = counts.min().unwrap();
-        assert!(allocations <= 4, "{allocations} allocations at {elements} elements");
+            let allocations = dhat::HeapStats::get().total_blocks;
+            assert!(allocations <= 4, "{allocations} allocations at {elements} elements");
+        }
         read.verify().unwrap();
     }
 }
