@@ -1,13 +1,13 @@
 //! The regression gate. It compares counts, which repeat on a busy machine as times do not.
 
 use std::collections::BTreeMap;
-use std::{env, fs};
+use std::fs;
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use crate::programs::{self, output, tool};
 use crate::report::{Table, units};
+use crate::{callgrind, programs};
 
 /// What is counted: an operation, its workload and how many runs. Each runs on one thread.
 type Case = (&'static str, &'static str, usize);
@@ -86,22 +86,8 @@ pub fn run(accept: bool) -> Result<()> {
 }
 
 fn count((operation, workload, runs): Case) -> Result<Counts> {
-    let instructions = instructions(operation, workload, runs)?;
+    let instructions = callgrind::instructions(operation, workload, runs)?;
     Ok(Counts { instructions, allocations: allocations(operation, workload, runs)? })
-}
-
-fn instructions(operation: &str, workload: &str, runs: usize) -> Result<u64> {
-    let folder = tempfile::tempdir()?;
-    let profile = folder.path().join("callgrind.out");
-    let mut valgrind = tool("valgrind", &["--tool=callgrind", "--toggle-collect=*measured_part*"]);
-    valgrind.arg(format!("--callgrind-out-file={}", profile.display())).arg(env::current_exe()?);
-    valgrind.args(["repeat", workload, operation, "--seconds=600", &format!("--runs={runs}")]);
-    let steps: u64 = output(&mut valgrind)?.trim_end().trim_end_matches(" steps").parse()?;
-    let profile = fs::read_to_string(profile)?;
-    let total = profile.lines().find_map(|line| line.strip_prefix("totals: "));
-    let total: u64 = total.context("callgrind gave no total")?.parse()?;
-    ensure!(total > 0, "callgrind did not find the measured function");
-    Ok(total / steps)
 }
 
 /// The allocations of one step, in all threads, as dhat counts them.

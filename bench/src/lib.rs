@@ -4,6 +4,7 @@
 //! check of its result. The [`sections`] race them and fill the [`report`]; the criterion suites,
 //! the [`gate`] and the programs in `profiles/` run the same operations.
 
+mod callgrind;
 pub mod client;
 pub mod gate;
 pub mod measure;
