@@ -36,10 +36,13 @@ fn flood_with_no_token_displaces_no_host() {
         }
         open
     });
+    // Until its request is written, the flood can displace a host like any stranger.
+    rig.door.attempts = 3;
     while !flood.is_finished() {
         rig.assert_serving();
     }
     let open = flood.join().unwrap();
+    rig.door.attempts = 1;
     rig.assert_serving();
     assert!(rig.open_files() <= files + CONNECTIONS + 1, "{} files are open", rig.open_files());
 

@@ -38,12 +38,14 @@ impl Scratch {
 pub struct Door {
     address: SocketAddr,
     token: String,
+    /// How many connections a read may try.
+    pub attempts: usize,
 }
 
 impl Door {
     pub fn of(descriptor: &Descriptor) -> Self {
         let address = Endpoint::parse(&descriptor.endpoint).unwrap().address();
-        Self { address, token: descriptor.token.expose().into() }
+        Self { address, token: descriptor.token.expose().into(), attempts: 1 }
     }
 
     pub fn without_token(&self) -> Self {
@@ -91,8 +93,7 @@ impl Door {
     #[track_caller]
     pub fn read(&self) -> String {
         let started = Instant::now();
-        // Until its request is written, a flood can displace it like any stranger.
-        let mut attempts = (0..3).map(|_| rest_of(self.send(&self.read_request())));
+        let mut attempts = (0..self.attempts).map(|_| rest_of(self.send(&self.read_request())));
         let response = attempts.find(|response| !response.is_empty()).unwrap_or_default();
         assert!(started.elapsed() < PROMISE, "the host waited {:?}", started.elapsed());
         assert!(response.starts_with("HTTP/1.1 200"), "the host got {response:.40}");

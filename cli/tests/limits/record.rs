@@ -1,12 +1,17 @@
 //! Recording a provider that runs in the test's own process.
 
 use std::process::{Child, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use ambient_engine::lines::Interpreter;
 use ambient_engine::sizes::Sample;
 use ambient_engine::{App, Element, Provider, Role};
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper_util::rt::TokioIo;
 use serde_json::json;
+use tower_service::Service;
 
 use crate::{Folder, MARKER, ambient, marked_root};
 
@@ -57,6 +62,46 @@ fn each_change_is_sampled_by_watch_or_by_polling_until_the_provider_stops() {
         let report = folder.report(&[FILE]);
         assert_eq!((&report["answers"], &report["kept_ids"]["max"]), (&json!(3), &json!(1)));
     }
+}
+
+#[test]
+fn a_recording_outlasts_dropped_reads_and_fails_if_they_go_on() {
+    let folder = Folder::new();
+    let app = App::new("org.example.editor", "Editor", "1");
+    let builder = Provider::builder(app).folder(folder.path().join("providers"));
+    let provider = builder.pinned(true).build().unwrap();
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+    let responder = provider.mount(&listener, "/mcp").unwrap();
+    // Answers one request on each connection, unless told to hang up on so many.
+    let (hang_up_on, orders) = mpsc::channel::<(usize, mpsc::Sender<()>)>();
+    let serve = async move {
+        let service = service_fn(|request| responder.clone().call(request));
+        loop {
+            let (socket, _) = listener.accept().await.unwrap();
+            let Ok((count, _done)) = orders.try_recv() else {
+                let mut server = http1::Builder::new();
+                _ = server.keep_alive(false).serve_connection(TokioIo::new(socket), &service).await;
+                continue;
+            };
+            drop(socket);
+            for _ in 1..count {
+                drop(listener.accept().await);
+            }
+        }
+    };
+    std::thread::spawn(move || runtime.block_on(serve));
+
+    let mut recorder = record(&folder);
+    samples(&folder, 1);
+    let (done, wait) = mpsc::channel();
+    hang_up_on.send((4, done)).unwrap();
+    assert_eq!(wait.recv_timeout(Duration::from_secs(60)), Err(RecvTimeoutError::Disconnected));
+    provider.edit(|tree| tree.append("app", Element::new("a", Role::Text)));
+    assert_eq!(samples(&folder, 2)[1].sizes.elements, 2);
+
+    hang_up_on.send((usize::MAX, mpsc::channel().0)).unwrap();
+    assert_eq!(recorder.wait().unwrap().code(), Some(1));
 }
 
 #[test]
