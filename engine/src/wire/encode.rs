@@ -7,7 +7,7 @@ use super::{Attributes, Blocks, Encoded, Escaper, Fields};
 use crate::model::{Block, Limit, RepairKind, Role};
 
 /// The most levels of JSON inside any element: those that a root has under the default limits.
-const MAX_LEVELS: usize = 123;
+pub(super) const MAX_LEVELS: usize = 123;
 /// The buffer that an encoder keeps between batches.
 const RETAINED_BYTES: usize = 256 << 10;
 

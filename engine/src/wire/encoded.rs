@@ -3,6 +3,8 @@
 use serde_json::Value;
 use triomphe::ThinArc;
 
+use super::encode::MAX_LEVELS;
+use super::parse::{Padded, Parser};
 use super::pieces::{ALSO_CUT, CUT};
 use super::{Attributes, Blocks, Encoder, Fields, Piece, Room, Sink, plain_len, unescape};
 use crate::model::{Content, Role};
@@ -254,7 +256,11 @@ impl Encoded {
         self.write(false, &mut escaped);
         unescape(&escaped, &mut plain);
         plain.push(b'}');
-        let mut element: Value = serde_json::from_slice(&plain).expect("the encoder wrote JSON");
+        let whole_len = plain.len();
+        // Not with serde_json, which keeps some members' names for itself and would refuse them.
+        let parsed =
+            Parser::new(1 + MAX_LEVELS).parse(Padded::extend(&mut plain), |json| json.to_value());
+        let mut element = parsed.unwrap_or_default();
         let content: Vec<_> = match element["content"].take() {
             Value::Array(blocks) => blocks.into_iter().map(Content::from_json).collect(),
             _ => Vec::new(),
@@ -262,7 +268,7 @@ impl Encoded {
         let text = |name: &str| element[name].as_str().unwrap_or_default();
         let mut fields = Fields {
             id: self.id(),
-            role: Role::from_name(text("role")),
+            role: Some(self.layout().role),
             subrole: text("subrole"),
             title: text("title"),
             url: text("url"),
@@ -277,7 +283,7 @@ impl Encoded {
             Some(encoder.finish()).filter(|shorter| shorter.plain_len(true) <= plain_len)
         };
         // A byte of text takes one to six in the answer, so the most that fits is searched for.
-        let (mut fits, mut too_many) = (0, plain.len().min(plain_len));
+        let (mut fits, mut too_many) = (0, whole_len.min(plain_len));
         if let Some(whole) = within(fields, too_many) {
             return whole;
         }

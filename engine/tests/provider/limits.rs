@@ -200,3 +200,24 @@ fn empty_blocks_do_not_take_an_answer_past_its_byte_limit() {
         assert!(provider.snapshot().answer().len() <= 1_000);
     }
 }
+
+#[test]
+fn an_element_that_is_shortened_keeps_its_attributes_as_they_were() {
+    let deepest = (0..118).fold(json!(0), |inner, _| json!([inner]));
+    for value in [
+        json!({"$serde_json::private::RawValue": 1}),
+        json!({"$serde_json::private::RawValue": "[]"}),
+        json!([0.1, 1e300, -5e-324, u64::MAX, i64::MIN, "\\ud800\0"]),
+        deepest,
+    ] {
+        let provider = limited(Limits { answer_bytes: 2_000, ..Limits::default() });
+        let long = text("a", &"x".repeat(5_000)).focused();
+        provider.publish(root([long.attribute("a", value.clone())]));
+        let answer = provider.snapshot().answer();
+        assert!(answer.len() <= 2_000 && answer.contains("xxxx"));
+        assert!(
+            answer.contains(&format!(r#""attributes":{{"a":{value},"cut":true}}"#)),
+            "{answer}"
+        );
+    }
+}
