@@ -129,3 +129,18 @@ async fn the_17th_watch_ends_the_oldest_and_a_closed_one_does_not_count() {
     assert!(watches[0].frame().await.is_none());
     assert_eq!(next(&mut watches[1]).await.1, Value::Null);
 }
+
+#[test]
+fn a_watch_ends_politely_when_the_apps_runtime_shuts_down() {
+    for is_pacing in [false, true] {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap();
+        let (provider, host) = runtime.block_on(async { editor(Limits::default()) });
+        let mut watch = runtime.block_on(open(&host));
+        if is_pacing {
+            provider.edit(|tree| tree.display("a"));
+            assert!(runtime.block_on(notice_after(&mut watch)).is_some());
+        }
+        drop(runtime);
+        assert!(std::io::read_to_string(watch).unwrap().contains(r#""resultType":"complete""#));
+    }
+}

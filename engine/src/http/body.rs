@@ -1,7 +1,8 @@
 //! The body of a response.
 
 use std::convert::Infallible;
-use std::pin::Pin;
+use std::future::poll_fn;
+use std::pin::{Pin, pin};
 use std::sync::Arc;
 use std::task::{Context, Poll, Wake, Waker, ready};
 use std::thread::{self, Thread};
@@ -10,6 +11,7 @@ use std::{fmt, io, mem};
 use bytes::{Buf, Bytes};
 use http_body::{Frame, SizeHint};
 use tokio::task::JoinHandle;
+use tokio::task::coop::unconstrained;
 
 use super::watch::Watch;
 use crate::mcp::Reply;
@@ -19,7 +21,8 @@ use crate::mcp::Reply;
 /// An async server polls it as an [`http_body::Body`], on any executor; a blocking one reads it as
 /// an [`io::Read`]. Nearly every body is ready at once and knows its length. A watch streams until
 /// the provider ends it or the body is dropped, so flush after each piece; and a `locate` that
-/// asks the app's callback waits until its deadline at most.
+/// asks the app's callback waits until its deadline at most. Both need the provider's runtime, so
+/// don't read them on the only thread of one that [`Builder::runtime`](crate::Builder::runtime) named.
 pub struct Body(pub(super) Kind);
 
 pub(super) enum Kind {
@@ -83,13 +86,17 @@ impl io::Read for Body {
             }
         }
 
+        let reading = poll_fn(|cx| {
+            let unsent = ready!(self.poll_unsent(cx));
+            Poll::Ready(unsent.map_or(Ok(0), |unsent| unsent.reader().read(out)))
+        });
+        // Inside a task that has used up its budget, tokio would wait for it to yield.
+        let mut reading = pin!(unconstrained(reading));
         let mut waker = Waker::noop().clone();
         let mut can_wake = false;
         loop {
-            match self.poll_unsent(&mut Context::from_waker(&waker)) {
-                Poll::Ready(unsent) => {
-                    return unsent.map_or(Ok(0), |unsent| unsent.reader().read(out));
-                }
+            match reading.as_mut().poll(&mut Context::from_waker(&waker)) {
+                Poll::Ready(read) => return read,
                 Poll::Pending if can_wake => thread::park(),
                 Poll::Pending => {
                     (waker, can_wake) = (Arc::new(Unpark(thread::current())).into(), true)

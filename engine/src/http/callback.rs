@@ -1,13 +1,16 @@
 //! Asks the app where an element is.
 
+use std::future::poll_fn;
 use std::pin::Pin;
 use std::sync::Arc;
+use std::task::Poll;
 use std::time::Duration;
 
 use tokio::runtime::Handle;
-use tokio::sync::Semaphore;
+use tokio::sync::{Semaphore, oneshot};
 use tokio::time::timeout;
 
+use super::Session;
 use crate::model::Placement;
 
 /// A call that blocks holds a thread for as long as it likes, so their number is bounded. It is
@@ -36,15 +39,20 @@ impl Callback {
         }
     }
 
-    /// `None` if the app does not know, is late or panics.
-    pub(super) async fn ask(self, id: String) -> Option<Placement> {
+    /// `None` if the app does not know, is late or panics. `session` is held until the call ends,
+    /// so that a stop does not shut the runtime down under the app's own timers.
+    pub(super) async fn ask(self, id: String, session: Arc<Session>) -> Option<Placement> {
         let Self { call, calls, deadline } = self;
         let (turn, runtime) = (calls.try_acquire_owned().ok()?, Handle::current());
-        // On a thread apart, since one that blocks would stall every connection. The inner
-        // deadline frees that thread, and the outer one holds even if the callback never yields.
+        let (_waiting, mut given_up) = oneshot::channel::<()>();
+        // On a thread apart, since one that blocks would stall every connection.
         let placing = tokio::task::spawn_blocking(move || {
-            let _turn = turn;
-            runtime.block_on(async { timeout(deadline, call(id)).await.ok()? })
+            let _held = (turn, session);
+            let mut call = call(id);
+            runtime.block_on(poll_fn(|cx| match Pin::new(&mut given_up).poll(cx) {
+                Poll::Ready(_) => Poll::Ready(None),
+                Poll::Pending => call.as_mut().poll(cx),
+            }))
         });
         timeout(deadline, placing).await.ok()?.ok()?
     }

@@ -8,6 +8,7 @@ mod listener;
 mod mounted;
 mod responder;
 mod session;
+mod timer;
 mod watch;
 
 pub use body::Body;

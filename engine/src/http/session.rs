@@ -86,7 +86,7 @@ impl Session {
                 };
                 let session = self.clone();
                 let asking = runtime.spawn(async move {
-                    let placement = callback.ask(ask.element.clone()).await;
+                    let placement = callback.ask(ask.element.clone(), session.clone()).await;
                     session.endpoint.finish(&ask, placement)
                 });
                 (StatusCode::OK, Kind::Asking(asking))

@@ -2,7 +2,6 @@
 
 use std::collections::VecDeque;
 use std::mem;
-use std::pin::Pin;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll, ready};
@@ -11,9 +10,10 @@ use std::time::Duration;
 use atomic_waker::AtomicWaker;
 use bytes::{Buf, Bytes};
 use tokio::runtime::Handle;
-use tokio::time::{Instant, Sleep, sleep_until};
+use tokio::time::Instant;
 
 use super::Session;
+use super::timer::Timer;
 use crate::mcp::{Reply, WatchEvents};
 use crate::tree::Waiter;
 
@@ -73,7 +73,7 @@ pub(super) struct Watch {
     /// When a keep-alive is due.
     quiet_until: Instant,
     /// Until it may look again, if `is_pacing`; otherwise until `quiet_until`.
-    timer: Pin<Box<Sleep>>,
+    timer: Timer,
     is_pacing: bool,
     is_complete: bool,
 }
@@ -89,7 +89,7 @@ impl Watch {
             unsent: events.acknowledged.clone().into(),
             told: session.endpoint.begin_watch(),
             looked: session.endpoint.store.peek().head.revision,
-            timer: Box::pin(sleep_until(quiet_until)),
+            timer: Timer::new(&runtime, quiet_until),
             quiet_until,
             is_pacing: false,
             is_complete: false,
@@ -103,24 +103,26 @@ impl Watch {
     /// What is to be sent next. Empty once the watch is over.
     pub fn poll_unsent(&mut self, cx: &mut Context<'_>) -> Poll<&mut Reply> {
         if !self.unsent.has_remaining() && !self.is_complete {
-            self.unsent = ready!(self.poll_event(cx)).into();
+            let event = ready!(self.poll_event(cx));
+            self.is_complete = event.is_none();
+            self.unsent = event.unwrap_or_else(|| self.events.complete.clone()).into();
         }
         Poll::Ready(&mut self.unsent)
     }
 
-    fn poll_event(&mut self, cx: &mut Context<'_>) -> Poll<Bytes> {
+    /// `None` when it has to end.
+    fn poll_event(&mut self, cx: &mut Context<'_>) -> Poll<Option<Bytes>> {
         self.waker.register(cx.waker());
         if !self.session.watches.open().iter().any(|open| Arc::ptr_eq(open, &self.waker)) {
-            self.is_complete = true;
-            return Poll::Ready(self.events.complete.clone());
+            return Poll::Ready(None);
         }
         // The server that polls us may run on another clock, or on none.
         let _clock = self.runtime.enter();
         let event = loop {
             if self.is_pacing {
-                ready!(self.timer.as_mut().poll(cx));
+                let Ok(()) = ready!(self.timer.poll(cx)) else { return Poll::Ready(None) };
                 self.is_pacing = false;
-                self.timer.as_mut().reset(self.quiet_until);
+                self.timer = Timer::new(&self.runtime, self.quiet_until);
             }
             self.waiter.wait();
             let revision = self.session.endpoint.store.peek().head.revision;
@@ -129,21 +131,21 @@ impl Watch {
             // An edit to what is cut sends no notice, but costs as much to look at, so it is paced too.
             if mem::replace(&mut self.looked, revision) != revision || !is_told {
                 self.is_pacing = true;
-                self.timer.as_mut().reset(Instant::now() + PACE);
+                self.timer = Timer::new(&self.runtime, Instant::now() + PACE);
             }
             if !is_told {
                 break self.events.updated.clone();
             } else if Instant::now() >= self.quiet_until {
                 break WatchEvents::KEEP_ALIVE;
-            } else if !self.is_pacing {
-                ready!(self.timer.as_mut().poll(cx));
+            } else if !self.is_pacing && ready!(self.timer.poll(cx)).is_err() {
+                return Poll::Ready(None);
             }
         };
         self.quiet_until = Instant::now() + KEEP_ALIVE;
         if !self.is_pacing {
-            self.timer.as_mut().reset(self.quiet_until);
+            self.timer = Timer::new(&self.runtime, self.quiet_until);
         }
-        Poll::Ready(event)
+        Poll::Ready(Some(event))
     }
 }
 

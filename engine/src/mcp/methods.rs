@@ -85,8 +85,7 @@ impl Endpoint {
             let answer = self.read_current(|_, renderer| renderer.escaped().clone());
             return ok(reply.then(answer).ending(r#""}]}}"#));
         }
-        let Some(element) = uri.strip_prefix(LOCATION_PREFIX).filter(|_| settings.offers_locate)
-        else {
+        let Some(element) = uri.strip_prefix(LOCATION_PREFIX) else {
             return ok(unknown_resource(id, uri, is_legacy));
         };
         match self.store.read().locate(element, None, settings) {

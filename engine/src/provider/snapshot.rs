@@ -37,8 +37,9 @@ impl Snapshot {
         String::from_utf8(renderer.into_plain()).expect("only whole strings are encoded")
     }
 
-    /// What a host would get for `locate`; `None` if the id is unknown, or has no placement. It
-    /// takes no lock, walks only the element's ancestors, and does not ask the callback.
+    /// What a host would get for `locate`; `None` if the id is unknown or has no placement, or if
+    /// `locate` is not offered. It takes no lock, walks only the element's ancestors, and does not
+    /// ask the callback.
     pub fn locate(&self, id: &str) -> Option<Location> {
         self.tree.locate(id, None, &self.store.settings).location()
     }

@@ -22,7 +22,7 @@ impl Tree {
     pub fn locate(&self, id: &str, fallback: Option<&Placement>, settings: &Settings) -> Found {
         let bare = |state| Found::At(Location::bare(id, state));
         let slot = match self.find(id) {
-            _ if self.is_withheld(settings) => return Found::Unknown,
+            _ if !settings.offers_locate || self.is_withheld(settings) => return Found::Unknown,
             Some(slot) => slot,
             None if self.departed.contains(id.as_bytes()) => return bare(Presence::Gone),
             None => return Found::Unknown,

@@ -2,6 +2,7 @@ use std::sync::{Mutex, mpsc};
 use std::time::Duration;
 
 use ambient_engine::{Edge, Frame, Limits, Placement, Presence, Provider, Rect};
+use http_body_util::BodyExt;
 use serde_json::json;
 
 use crate::support::*;
@@ -201,4 +202,62 @@ fn a_callback_that_never_answers_meets_its_deadline() {
     let provider =
         builder().on_locate(|_| std::future::pending()).locate_deadline(Duration::from_millis(1));
     assert_eq!(Direct::new(&provider.build().unwrap()).locate("app")["error"]["code"], -32602);
+}
+
+#[test]
+fn a_call_that_outlives_its_provider_or_runtime_ends_without_a_panic() {
+    struct Witness(mpsc::Sender<bool>);
+    impl Drop for Witness {
+        fn drop(&mut self) {
+            self.0.send(std::thread::panicking()).unwrap();
+        }
+    }
+    for on_apps_runtime in [false, true] {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap();
+        let ((release, released), (tell, told)) = (mpsc::channel::<()>(), mpsc::channel());
+        let released = Mutex::new(released);
+        let mut builder =
+            builder().locate_deadline(Duration::from_millis(1)).on_locate(move |_| {
+                let witness = Witness(tell.clone());
+                tell.send(false).unwrap();
+                _ = released.lock().unwrap().recv();
+                if !on_apps_runtime {
+                    let nap = tokio::time::sleep(Duration::from_millis(50));
+                    tokio::runtime::Handle::current().block_on(nap);
+                }
+                async move {
+                    let _witness = witness;
+                    tokio::time::sleep(Duration::from_secs(60)).await;
+                    None
+                }
+            });
+        if on_apps_runtime {
+            builder = builder.runtime(runtime.handle().clone());
+        }
+        let host = Direct::new(&builder.build().unwrap());
+        let asked = host.respond(read(&host.token, "ambient://location/app")).into_body();
+        runtime.block_on(asked.collect()).unwrap();
+        told.recv().unwrap();
+        drop(host);
+        runtime.shutdown_background();
+        drop(release);
+        assert_eq!(told.recv(), Ok(false));
+    }
+}
+
+#[tokio::test]
+async fn a_task_may_make_more_blocking_reads_than_tokio_budgets_for() {
+    let provider = builder().on_locate(|_| async { Some(Placement::new([RECT])) });
+    let host = Direct::new(&provider.locate_deadline(Duration::from_secs(60)).build().unwrap());
+    for _ in 0..300 {
+        assert_eq!(contents(&host.locate("app"))["state"], "visible");
+    }
+}
+
+#[test]
+fn a_snapshot_locates_nothing_that_a_host_could_not() {
+    let provider = builder().locate(false).build().unwrap();
+    provider.edit(|tree| tree.place("app", [RECT]));
+    assert_eq!(Direct::new(&provider).locate("app")["error"]["code"], -32602);
+    assert_eq!(state(&provider, "app"), None);
 }
