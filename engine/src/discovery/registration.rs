@@ -14,25 +14,28 @@ static OWNED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 /// A descriptor's file, which is removed when this is dropped.
 pub(crate) struct Registration {
     path: PathBuf,
+    /// The same, with no link or `..` in it. Its entry in [`OWNED`].
+    real: PathBuf,
 }
 
 impl Registration {
     /// Removes what this app's dead runs left in `folder`, and writes `descriptor` there.
     pub(crate) fn new(folder: &Path, descriptor: &Descriptor) -> Result<Self, Error> {
         // Absolute, since the app may change its working directory before it stops.
-        let folder = std::path::absolute(folder)
-            .map_err(Error::during(format!("resolve the folder {folder:?}")))?;
+        let unresolved = || Error::during(format!("resolve the folder {folder:?}"));
+        let folder = std::path::absolute(folder).map_err(unresolved())?;
         folder::prepare(&folder)?;
+        let real = fs::canonicalize(&folder).map_err(unresolved())?.join(descriptor.file_name());
         let path = folder.join(descriptor.file_name());
         let mut owned = OWNED.lock().unwrap_or_else(PoisonError::into_inner);
-        if owned.contains(&path) {
+        if owned.contains(&real) {
             let id = descriptor.subject_id();
             return Err(Error::Invalid(format!("this process already has a provider for {id}")));
         }
         remove_dead_runs(&folder, descriptor);
         write_whole(&path, descriptor).map_err(Error::during(format!("write {path:?}")))?;
-        owned.push(path.clone());
-        Ok(Self { path })
+        owned.push(real.clone());
+        Ok(Self { path, real })
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -45,7 +48,7 @@ impl Drop for Registration {
         let mut owned = OWNED.lock().unwrap_or_else(PoisonError::into_inner);
         // If this fails, the file names a port that no longer answers, and hosts ignore it.
         let _ = fs::remove_file(&self.path);
-        owned.retain(|path| *path != self.path);
+        owned.retain(|path| *path != self.real);
     }
 }
 

@@ -22,7 +22,8 @@ use super::{Content, Object};
 /// assert_eq!(root.children[0].title, "draft.md");
 /// ```
 ///
-/// Cloning and dropping use no recursion, so any depth is safe. `Debug` shows no content.
+/// Children may nest to any depth, as cloning and dropping don't recurse into them. Attributes and
+/// blocks are serde_json's values, which do. `Debug` shows no content.
 pub struct Element {
     /// 1 to 128 of `A-Za-z0-9_-`. It names one appearance of one thing for the whole run, and is
     /// never reused; [`Provider::mint_id`](crate::Provider::mint_id) makes such ids.

@@ -119,7 +119,10 @@ impl Lifecycle {
             return Err(Error::Invalid(format!("{path:?} is not a path such as \"/ambient\"")));
         }
         self.stop(PATIENCE);
-        let responder = Responder::new(path);
+        let responder = match &self.mount {
+            Some((_, earlier)) if earlier.path() == path => earlier.clone(),
+            _ => Responder::new(path),
+        };
         let earlier = self.mount.replace((address, responder.clone()));
         self.start(shared).inspect_err(|_| self.mount = earlier)?;
         Ok(responder)

@@ -60,8 +60,10 @@ fn a_start_removes_only_what_its_own_dead_runs_left() {
 #[test]
 fn a_second_provider_for_one_app_does_not_take_the_firsts_descriptor() {
     let (first, folder) = started(builder());
-    let second = builder().folder(folder.path().join("providers")).start();
-    assert!(second.unwrap_err().to_string().contains("already has a provider"));
+    for spelling in ["providers", "providers/../providers"] {
+        let second = builder().folder(folder.path().join(spelling)).start();
+        assert!(second.unwrap_err().to_string().contains("already has a provider"));
+    }
     assert!(first.descriptor_path().unwrap().exists());
 }
 

@@ -111,3 +111,16 @@ fn a_wider_bind_or_a_bad_path_is_refused() {
     }
     assert!(provider.descriptor().is_none());
 }
+
+#[test]
+fn an_earlier_responder_works_on_only_if_the_path_is_the_same() {
+    let (provider, _folder) = housed(builder());
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let first = provider.mount(&listener, "/mcp").unwrap();
+    for (path, status) in [("/mcp", 200), ("/other", 401)] {
+        provider.mount(&listener, path).unwrap();
+        let token = provider.descriptor().unwrap().token.expose().to_owned();
+        let host = Direct { responder: first.clone(), token };
+        assert_eq!(host.send(read(&host.token, CURRENT)).0, status);
+    }
+}
