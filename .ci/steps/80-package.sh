@@ -35,3 +35,9 @@ cd readme
 cargo add -q --path "$engine"
 sed -n '/^```rust/,/^```$/{/^```/d;p}' "$root/README.md" >src/main.rs
 cargo run -q | grep 'thirty years or more'
+
+# Any crate in an app can turn on features that change the types of the engine's parsers.
+cargo add -q --path "$engine" --features lines
+cargo add -q serde_json --features arbitrary_precision,preserve_order
+cargo add -q simd-json@0.19 --no-default-features --features 128bit,ordered-float
+cargo run -q | grep 'thirty years or more'

@@ -10,7 +10,7 @@ use tokio::runtime::Handle;
 use tokio::sync::{Semaphore, oneshot};
 use tokio::time::timeout;
 
-use super::Session;
+use super::Executor;
 use crate::model::Placement;
 
 /// A call that blocks holds a thread for as long as it likes, so their number is bounded. It is
@@ -39,15 +39,15 @@ impl Callback {
         }
     }
 
-    /// `None` if the app does not know, is late or panics. `session` is held until the call ends,
+    /// `None` if the app does not know, is late or panics. `executor` is held until the call ends,
     /// so that a stop does not shut the runtime down under the app's own timers.
-    pub(super) async fn ask(self, id: String, session: Arc<Session>) -> Option<Placement> {
+    pub(super) async fn ask(self, id: String, executor: Arc<Executor>) -> Option<Placement> {
         let Self { call, calls, deadline } = self;
         let (turn, runtime) = (calls.try_acquire_owned().ok()?, Handle::current());
         let (_waiting, mut given_up) = oneshot::channel::<()>();
         // On a thread apart, since one that blocks would stall every connection.
         let placing = tokio::task::spawn_blocking(move || {
-            let _held = (turn, session);
+            let _held = (turn, executor);
             let mut call = call(id);
             runtime.block_on(poll_fn(|cx| match Pin::new(&mut given_up).poll(cx) {
                 Poll::Ready(_) => Poll::Ready(None),

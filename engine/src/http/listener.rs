@@ -54,7 +54,7 @@ impl Listener {
         let door = Arc::new(Door { socket: Mutex::new(Some(socket)), waker: AtomicWaker::new() });
         let (open, closed) = mpsc::channel();
         runtime.spawn(run(door.clone(), session.clone(), open));
-        let closed = matches!(session.executor, Executor::Own(_)).then_some(closed);
+        let closed = matches!(*session.executor, Executor::Own(_)).then_some(closed);
         Ok(Self { door, address, closed })
     }
 

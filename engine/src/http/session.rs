@@ -17,13 +17,14 @@ use crate::mcp::{Endpoint, MAX_REQUEST_BYTES, Outcome, Refusal, Reply};
 
 pub(crate) struct Session {
     pub(super) endpoint: Endpoint,
-    pub(super) executor: Executor,
+    pub(super) executor: Arc<Executor>,
     pub(super) watches: Watches,
     callback: Option<Callback>,
 }
 
 impl Session {
     pub fn new(endpoint: Endpoint, executor: Executor, callback: Option<Callback>) -> Arc<Self> {
+        let executor = Arc::new(executor);
         Arc::new(Self { endpoint, executor, watches: Watches::default(), callback })
     }
 
@@ -86,8 +87,11 @@ impl Session {
                 };
                 let session = self.clone();
                 let asking = runtime.spawn(async move {
-                    let placement = callback.ask(ask.element.clone(), session.clone()).await;
-                    session.endpoint.finish(&ask, placement)
+                    let placement =
+                        callback.ask(ask.element.clone(), session.executor.clone()).await;
+                    session
+                        .endpoint
+                        .finish(&ask, placement.filter(|_| !session.watches.have_ended()))
                 });
                 (StatusCode::OK, Kind::Asking(asking))
             }

@@ -137,8 +137,8 @@ impl Provider {
     }
 
     /// Turns it on as `path` of a server that the app runs, in place of any listener of its own,
-    /// and writes the descriptor. Requests for that path must then go to the [`Responder`]. One
-    /// from an earlier mount goes on working if its path is the same, and otherwise takes no token.
+    /// and writes the descriptor. Requests for that path must then go to the [`Responder`]. The one
+    /// that it replaces goes on working if the path is the same, and otherwise takes no token again.
     ///
     /// # Errors
     ///

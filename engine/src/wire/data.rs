@@ -78,6 +78,8 @@ impl<'a> Data<'a> for &'a Value {
         match self {
             Value::Null => Form::Null,
             Value::Bool(on) => Form::Bool(*on),
+            // With serde_json's `arbitrary_precision`, one can be past what any host could parse.
+            Value::Number(number) if number.as_f64().is_none() => Form::Null,
             Value::Number(number) => Form::Number(number.clone()),
             Value::String(text) => Form::Text(text),
             Value::Array(_) => Form::Array,

@@ -2,7 +2,9 @@
 
 use std::{fmt, mem};
 
+use serde::de::IgnoredAny;
 use serde_json::{Number, Value};
+use simd_json::prelude::ValueAsScalar;
 use simd_json::tape::{Node, Tape};
 use simd_json::{Buffers, ErrorType, StaticNode};
 
@@ -126,13 +128,14 @@ impl Parser {
     }
 }
 
-/// Whether the number that the parser stopped in, or just after, is well formed but infinite.
+/// Whether the number that the parser stopped in, or just after, is well formed and so out of its
+/// range. That range depends on the features that an app's other crates give simd-json.
 fn is_huge_number(text: &[u8], at: usize) -> bool {
-    let is_part = |byte: &&u8| byte.is_ascii_digit() || b"+-.eE".contains(byte);
+    let is_part = |byte: &&u8| !(byte.is_ascii_whitespace() || b",:[]{}".contains(byte));
     let (before, after) = text.split_at(at.min(text.len()));
     let start = before.len() - before.iter().rev().take_while(is_part).count();
     let number = &text[start..before.len() + after.iter().take_while(is_part).count()];
-    str::from_utf8(number).is_ok_and(|number| number.parse().is_ok_and(f64::is_infinite))
+    serde_json::from_slice::<IgnoredAny>(number).is_ok()
 }
 
 /// Whether long text is thick with brackets and nests past `max_levels`. simd-json would refuse it
@@ -249,8 +252,8 @@ impl<'a> Json<'a> {
 
     pub fn as_f64(self) -> Option<f64> {
         match self.0 {
-            [Node::Static(StaticNode::F64(n))] => Some(*n),
-            _ => self.as_integer().map(|n| n as f64),
+            [Node::Static(scalar)] => scalar.cast_f64(),
+            _ => None,
         }
     }
 

@@ -179,9 +179,16 @@ fn a_line_past_128_mib_leaves_a_bare_root_and_the_next_line_is_taken() {
 
 #[test]
 fn json_with_a_number_past_floating_point_leaves_a_bare_root() {
-    for (number, left) in
-        [("1e999", "app"), ("-1E+400", "app"), (&"9".repeat(401), "app"), ("1e", "app(t)")]
-    {
+    for (number, left) in [
+        ("1e999", "app"),
+        ("-1E+400", "app"),
+        (&"9".repeat(401), "app"),
+        ("1e", "app(t)"),
+        ("1e999x", "app(t)"),
+        ("01", "app(t)"),
+        ("1x", "app(t)"),
+        ("-", "app(t)"),
+    ] {
         let provider = with_text();
         assert_eq!(feed(&provider, format!(r#"{{"op":"focus","x":{number}}}"#)), ["1 bad-line"]);
         assert_eq!(outline(&provider), left, "{number}");

@@ -1,7 +1,8 @@
 use std::net::{SocketAddr, TcpListener};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, mpsc};
+use std::time::Duration;
 
-use ambient_engine::{Listening, Provider};
+use ambient_engine::{Listening, Placement, Provider, Rect};
 use axum::Router;
 use axum::extract::Request;
 use axum::middleware::{Next, from_fn};
@@ -123,4 +124,21 @@ fn an_earlier_responder_works_on_only_if_the_path_is_the_same() {
         let host = Direct { responder: first.clone(), token };
         assert_eq!(host.send(read(&host.token, CURRENT)).0, status);
     }
+}
+
+#[test]
+fn a_place_that_the_app_gives_after_a_stop_is_not_sent() {
+    let (release, released) = mpsc::channel::<()>();
+    let released = Mutex::new(released);
+    let builder = builder().locate_deadline(Duration::from_secs(60)).on_locate(move |_| {
+        _ = released.lock().unwrap().recv();
+        async { Some(Placement::new([Rect::new(0.0, 0.0, 1.0, 1.0)])) }
+    });
+    let (provider, _folder) = housed(builder);
+    let responder = provider.mount(&TcpListener::bind("127.0.0.1:0").unwrap(), "/mcp").unwrap();
+    let host = Direct { responder, token: provider.descriptor().unwrap().token.expose().into() };
+    let reply = host.respond(read(&host.token, "ambient://location/app")).into_body();
+    provider.stop();
+    drop(release);
+    assert!(std::io::read_to_string(reply).unwrap().contains("-32602"));
 }
