@@ -48,15 +48,26 @@ test("keys, credential stores and password managers' files are never sent", asyn
     app.env.local token.json secrets.txt .pg_service.conf
     .aws/credentials .netrc .git-credentials .config/gh/hosts.yml .cargo/credentials.toml
     secrets.yaml secrets_LOCAL_41.yaml pass.Ab3dEf9hIjK1m/Xy12Zq-bank.txt gopass-edit123/secret
-    tmp/2837461923/app.yaml ansible-local-77x/tmpab.yml .bash_history`.split(/\s+/);
+    tmp/2837461923/app.yaml ansible-local-77x/tmpab.yml .bash_history
+    .git/addp-hunk-edit.diff .histfile .zhistory ConsoleHost_history.txt .bash_history.1 .config/hub
+    .m2/settings.xml env.production secrets.yaml.old.bak-20240131`.split(/\s+/);
   const nvim = await start(t, Object.fromEntries(names.map((name) => [name, SECRET])));
   for (const name of names) await opens(nvim, `edit ${name}`);
   await neverSent(nvim, /hunter2/);
 });
 
+test("a compressed private file is never sent", async (t) => {
+  const names = ["prod.env", "secrets.yaml", ".bash_history.2"];
+  const nvim = await start(t, Object.fromEntries(names.map((name) => [name, SECRET])));
+  await nvim.run("gzip", ...names);
+  for (const name of names) await opens(nvim, `edit ${name}.gz`);
+  await neverSent(nvim, /hunter2/);
+});
+
 test("files with names that are only alike are shared", async (t) => {
   const nvim = await start(t, {});
-  for (const name of ["env.rs", "environment.md", "keys.lua", "credentials/mod.rs", "pass.c"]) {
+  const names = "env.rs env.test.ts environment.md keys.lua credentials/mod.rs pass.c app.log.1";
+  for (const name of names.split(" ")) {
     nvim.type(`:edit ${name}<CR>`);
     await nvim.focuses(path.basename(name));
   }

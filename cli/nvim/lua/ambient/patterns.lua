@@ -10,7 +10,8 @@ local M = {}
 local FILES = {
   -- Environments
   '.env*', '*.env', '*_.env*', '.dev.vars*', '.flaskenv', 'env.local', '*.env.local', '*.env.prod*',
-  '*.env.dev*', '*.env.staging',
+  '*.env.dev*', '*.env.staging', 'env.prod', 'env.production', 'env.dev', 'env.development',
+  'env.staging', 'env.test', 'env.*.local',
   -- Keys
   'id_rsa*', 'id_dsa*', 'id_ecdsa*', 'id_ed25519*', 'ssh_host_*_key', '*.pem', '*.key', '*.p8', '*.p12',
   '*.pfx', '*.ppk', '*.jks', '*.keystore', '*.keytab', '*.ovpn',
@@ -25,8 +26,11 @@ local FILES = {
   '*credentials.csv', '*.secret', '*secrets', '*secrets.json', '*secrets.toml', '*secret.y*ml',
   '*secrets.y*ml', 'passwords.txt', 'passwords.csv', 'etc/shadow*', 'etc/gshadow*', 'shadow.????????',
   '*secrets.txt', '*secret.json', '*credentials.y*ml', 'token.json', '.mylogin.cnf', '.pg_service.conf',
+  '.config/hub', '.m2/settings*.xml', '.gradle/gradle.properties', '.dockercfg',
   -- Histories
-  '.*_history', 'fish_history',
+  '.*history', '.histfile', 'fish_history', '*host_history.txt', 'nushell/history.*', '.viminfo', '*.shada',
+  -- A hunk of `git add -p`, which does not say what file it is from
+  'addp-hunk-edit.diff',
   -- Temporary files of LastPass's and Bitwarden's clients, and of `kubectl edit secret`
   'lpass.*', '.tmp*/rbw', 'kubectl-edit-*',
 }
@@ -34,7 +38,7 @@ local FILES = {
 -- stylua: ignore
 local FOLDERS = {
   '.ssh', '.gnupg', '.aws', '.azure', '.kube', '.docker', '.password-store', '.passage', '.envs',
-  '.env.d', '.secrets', 'secrets',
+  '.env.d', '.secrets', 'secrets', '.bash_sessions', '.zsh_sessions',
   '.config/gcloud', '.config/gh', '.config/op', '.config/sops', '.local/share/keyrings',
   '.local/share/gopass', 'Library/Keychains', 'etc/ssl/private', 'etc/wireguard', 'run/secrets',
   -- Where pass, passage, gopass, Ansible Vault, chezmoi and sops put what they have decrypted
@@ -42,10 +46,16 @@ local FOLDERS = {
   'tmp/#', 'var/folders/*/*/T/#',
 }
 
--- What editors, merge tools and people add to the name of a copy.
-local COPY_SUFFIXES =
-  { '~$', '%.bak$', '%.backup$', '%.old$', '%.orig$', '%.rej$', '%.sw%l$', '%.tmp$' }
-local MERGE_INFIXES = { '_base_%d+', '_local_%d+', '_remote_%d+', '_backup_%d+' }
+-- What gets added to the name of a copy.
+-- stylua: ignore
+local ADDITIONS = {
+  -- By editors, people and rotation
+  '~$', '%.bak$', '%.backup$', '%.old$', '%.orig$', '%.rej$', '%.sw%l$', '%.tmp$', '[.-]%d+$',
+  -- By the compressors that Neovim undoes as it opens a file
+  '%.gz$', '%.bz[23]$', '%.br$', '%.lz[4o]?$', '%.lzma$', '%.xz$', '%.z$', '%.zst$',
+  -- By merge tools
+  '_base_%d+', '_local_%d+', '_remote_%d+', '_backup_%d+',
+}
 local MAX_LINKS = 40
 
 local WILDCARDS = { ['**'] = '.*', ['*'] = '[^/]*', ['?'] = '[^/]' }
@@ -151,24 +161,31 @@ local function any_match(list, path)
   return false
 end
 
+--- A copy's name with one addition taken off, if it has one.
+---@param name string
+---@return string?
+local function original_of(name)
+  for _, addition in ipairs(ADDITIONS) do
+    local original, count = name:gsub(addition, '')
+    if count > 0 then
+      return original
+    end
+  end
+end
+
 --- Whether a name is private, without a look at the disk.
 ---@param name string
 ---@return boolean
 function M.match_name(name)
   built_in = built_in or compile_built_in()
-  local given = name:lower():gsub('\\', '/')
-  local original = given
-  for _, added in ipairs(COPY_SUFFIXES) do
-    original = original:gsub(added, '')
-  end
-  for _, added in ipairs(MERGE_INFIXES) do
-    original = original:gsub(added, '')
-  end
-  for _, path in ipairs({ given, original ~= given and original or nil }) do
-    path = (path:sub(1, 1) == '/' and '' or '/') .. path .. '/'
+  ---@type string?
+  local form = name:lower():gsub('\\', '/')
+  while form do
+    local path = (form:sub(1, 1) == '/' and '' or '/') .. form .. '/'
     if any_match(built_in, path) or any_match(users, path) then
       return true
     end
+    form = original_of(form)
   end
   return false
 end
