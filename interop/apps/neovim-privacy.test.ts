@@ -106,6 +106,46 @@ test("private text stays private under another name", async (t) => {
   await neverSent(nvim, /hunter2/);
 });
 
+test("a copy that is made with no event is private too", async (t) => {
+  const nvim = await start(t, { ".env": `A=1\n${SECRET}`, "plain.txt": SECRET });
+  for (const command of [
+    "edit .env | noautocmd silent write a.txt | silent edit a.txt",
+    "edit .env | silent execute 'noautocmd 2write b.txt' | noautocmd silent edit b.txt",
+    "edit .env | noautocmd silent write c.txt | bwipe c.txt | silent edit c.txt",
+    "edit d.txt | silent read .env | noautocmd silent write | bwipe | silent edit d.txt",
+    "packadd nvim.tohtml | silent edit .env | silent execute 'TOhtml'",
+    "edit plain.txt | let b:ambient_private = 1 | silent execute 'TOhtml page.html'",
+    "bwipe plain.txt page.html | silent edit page.html",
+  ]) {
+    await opens(nvim, command);
+  }
+  await neverSent(nvim, /hunter2/);
+});
+
+test("a copy of a shared buffer is shared, as is a file opened from a private one", async (t) => {
+  const nvim = await start(t, { ".env": SECRET, "a.txt": "rice\n" }, "nvim .env");
+  await nvim.withholds("private");
+  nvim.write("fresh.txt", "salt\n");
+  for (const [command, title] of [
+    ["edit fresh.txt", "fresh.txt"],
+    ["edit a.txt | noautocmd silent write b.txt | silent edit b.txt", "b.txt"],
+    ["packadd nvim.tohtml | silent execute 'TOhtml page.html'", "page.html"],
+  ]) {
+    nvim.type(`:silent ${command}<CR>`);
+    await nvim.focuses(title);
+  }
+});
+
+test("a private key is known wherever in a buffer it is read to", async (t) => {
+  const key = `a comment\n-----BEGIN OPENSSH PRIVATE KEY-----\n${SECRET}`;
+  const nvim = await start(t, { "k.txt": key, "z.txt": key });
+  await nvim.run("gzip", "z.txt");
+  for (const source of ["k.txt", "z.txt.gz", "!cat k.txt"]) {
+    await opens(nvim, `enew | call setline(1, range(100)) | silent $read ${source}`);
+  }
+  await neverSent(nvim, /hunter2/);
+});
+
 test("a shared buffer is withdrawn as it gets a private name, even at a prompt", async (t) => {
   const nvim = await start(t, { "draft.txt": "public\n" }, "nvim draft.txt");
   nvim.type("V");

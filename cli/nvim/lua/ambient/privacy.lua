@@ -19,6 +19,8 @@ local KEY_MARKS = {
   'AGE-SECRET-KEY-1',
   'PuTTY-User-Key-File-',
 }
+-- `:TOhtml` writes its page with no event, but names the source in it.
+local EXPORT_SOURCE = '\n<title>([^\n]*)</title>\n<meta name="colorscheme"'
 local PATCH_TYPES = { diff = true, git = true, gitcommit = true, gitsendemail = true, mail = true }
 local PATCH_HEADER = [[^\%(diff \|+++ \|--- \|\*\*\* \|Index: \)\zs.*]]
 
@@ -26,7 +28,7 @@ local PATCH_HEADER = [[^\%(diff \|+++ \|--- \|\*\*\* \|Index: \)\zs.*]]
 ---@field vars table Its `b:`. This and `scope` are made once, as each key needs them.
 ---@field scope { buf: integer }
 ---@field is_url? boolean
----@field secret? boolean
+---@field secret? integer When it was found private, in seconds.
 ---@field piped? boolean Whether it came from standard input, and so from who knows where.
 ---@field name? string The name that was last found harmless.
 ---@field filetype? string Its type when its text was last searched.
@@ -39,6 +41,18 @@ local buffers = {}
 --- Files that private text was written to.
 ---@type table<string, true>
 local copies = {}
+--- The names of private buffers that `:TOhtml` has made a page of.
+---@type table<string, true>
+local exported = {}
+
+---@class ambient.Visit A stay in one buffer.
+---@field buf integer
+---@field since integer In seconds.
+---@field newest integer The highest buffer number at its start.
+---@field announced table<integer, true> The buffers that came with a `BufNew` during it.
+
+---@type ambient.Visit
+local visit
 
 ---@class ambient.Watcher
 ---@field found_private fun(buf: integer)
@@ -58,7 +72,7 @@ end
 ---@param buf integer
 local function mark(buf)
   if not known(buf).secret then
-    known(buf).secret = true
+    known(buf).secret = os.time()
     if M.watcher then
       M.watcher.found_private(buf)
     end
@@ -85,20 +99,95 @@ local function is_private(buf)
       state.name, state.is_url = name, name:find('^%a[%w+.-]+:[/:]') ~= nil
     end
   end
-  return state.secret == true
+  return state.secret ~= nil
 end
 
+--- The top of a file whose text starts at a line of a buffer.
 ---@param buf integer
+---@param first integer
+---@return string
+local function head_at(buf, first)
+  local last = math.min(api.nvim_buf_line_count(buf), first + HEAD.lines - 1)
+  local found = first >= 1 and first <= last and lines.fetch(buf, first, last, HEAD.bytes) or {}
+  return table.concat(found, '\n')
+end
+
+---@param head string
 ---@return boolean
-local function starts_with_key(buf)
-  local last = math.min(api.nvim_buf_line_count(buf), HEAD.lines)
-  local head = table.concat(lines.fetch(buf, 1, last, HEAD.bytes), '\n')
+local function has_key(head)
   for _, key_mark in ipairs(KEY_MARKS) do
     if head:find(key_mark, 1, true) then
       return true
     end
   end
   return false
+end
+
+--- Whether a copy of a buffer is private, though no window may have shown the buffer yet.
+---@param buf integer
+---@return boolean
+local function is_private_source(buf)
+  return api.nvim_buf_is_valid(buf) and (is_private(buf) or has_key(head_at(buf, 1)))
+end
+
+---@param head string
+---@return boolean
+local function exports_private(head)
+  local source = head:match(EXPORT_SOURCE)
+  if not source then
+    return false
+  end
+  for _, buf in ipairs(api.nvim_list_bufs()) do
+    if api.nvim_buf_get_name(buf) == source and is_private_source(buf) then
+      exported[source] = true
+    end
+  end
+  return exported[source] or is_private_path(source)
+end
+
+--- Whether the text from a line on starts as a private file does.
+---@param buf integer
+---@param first integer
+---@return boolean
+local function starts_private(buf, first)
+  local head = head_at(buf, first)
+  return has_key(head) or exports_private(head)
+end
+
+---@param path string
+local function note_copy(path)
+  copies[vim.uv.fs_realpath(path) or path] = true
+end
+
+--- Takes a buffer's file for a copy of private text if it has been written since a time.
+---@param buf integer
+---@param since integer
+local function note_if_written(buf, since)
+  local path = api.nvim_buf_get_name(buf)
+  local stat = vim.uv.fs_stat(path)
+  -- A file system's clock is coarser than the one that gave `since`.
+  if stat and stat.mtime.sec >= since - 1 then
+    note_copy(path)
+    M.doubt(buf)
+  end
+end
+
+--- `:noautocmd write` fires nothing, but leaves a buffer for its file that no `BufNew` announced.
+local function note_silent_copies()
+  for buf = visit.newest + 1, vim.fn.bufnr('$') do
+    if
+      not visit.announced[buf]
+      and api.nvim_buf_is_valid(buf)
+      and (is_private_source(visit.buf) or is_private_source(api.nvim_get_current_buf()))
+    then
+      note_if_written(buf, visit.since)
+    end
+  end
+end
+
+---@param buf integer
+local function start_visit(buf)
+  visit = { buf = buf, since = os.time(), newest = vim.fn.bufnr('$'), announced = {} }
 end
 
 ---@param buf integer
@@ -133,7 +222,7 @@ local function holds_secret(buf)
   state.filetype = state.filetype or vim.bo[buf].filetype
   local first, last = state.same_before + 1, api.nvim_buf_line_count(buf) - state.same_after
   state.tick, state.same_before, state.same_after = tick, math.huge, math.huge
-  return (first <= HEAD.lines and starts_with_key(buf))
+  return (first <= HEAD.lines and starts_private(buf, 1))
     or (PATCH_TYPES[state.filetype] == true and patches_private_file(buf, first, last))
 end
 
@@ -194,7 +283,12 @@ function M.withheld(win, buf)
   local buftype = api.nvim_get_option_value('buftype', state.scope)
   if buftype == 'terminal' then
     return 'terminal'
-  elseif patterns.mistake or is_private(buf) then
+  end
+  -- `:noautocmd edit` comes here with no `BufLeave`.
+  if not state.name and not state.secret then
+    note_silent_copies()
+  end
+  if patterns.mistake or is_private(buf) then
     return 'private'
   end
   -- A preview, a quickfix list or `fugitive://` can show any file's text under another name.
@@ -242,10 +336,28 @@ function M.track()
       mark(buf)
     end
   end)
-  on({ 'BufWritePost', 'FileWritePost', 'FileAppendPost' }, function(buf, path)
-    if is_private(buf) or is_private_path(path) then
+  on({ 'FileReadPost', 'ShellFilterPost' }, function(buf)
+    if starts_private(buf, vim.fn.line("'[")) then
       mark(buf)
-      copies[vim.uv.fs_realpath(path) or path] = true
+    end
+  end)
+  on({ 'BufWritePost', 'FileWritePost', 'FileAppendPost' }, function(buf, path)
+    if is_private_source(buf) or is_private_path(path) then
+      mark(buf)
+      note_copy(path)
+    end
+  end)
+  start_visit(api.nvim_get_current_buf())
+  on({ 'BufEnter' }, start_visit)
+  on({ 'BufNew' }, function(buf)
+    visit.announced[buf] = true
+  end)
+  on({ 'BufLeave', 'BufWipeout' }, note_silent_copies)
+  -- `:noautocmd` may have saved it to its own file.
+  on({ 'BufUnload' }, function(buf)
+    local secret = buffers[buf] and buffers[buf].secret
+    if secret then
+      note_if_written(buf, secret)
     end
   end)
   on({ 'StdinReadPre' }, function(buf)
