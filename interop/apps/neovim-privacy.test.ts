@@ -205,6 +205,27 @@ test("buffers that can show any file's text are withheld unless the user says so
   await neverSent(nvim, /hunter2|\.env/);
 });
 
+test("a buffer's own settings take effect in any window, with no key", async (t) => {
+  const nvim = await start(t, { "a.txt": "rice\n", "b.txt": "salt\n" }, "nvim -p a.txt b.txt");
+  const titles = (...wanted: string[]) =>
+    nvim.shows((answer) =>
+      assert.deepEqual(
+        all(answer, "Document").map((it) => it.title),
+        wanted,
+      ),
+    );
+  nvim.type(":vnew c.txt | setlocal buftype=nofile | vnew d.txt<CR>");
+  await titles("d.txt", "a.txt", "b.txt");
+  await nvim.unprompted("call setbufvar('a.txt', 'ambient_private', v:true)");
+  await titles("d.txt", "b.txt");
+  await nvim.unprompted("lua vim.b[2].ambient_private = true");
+  await titles("d.txt");
+  await nvim.unprompted("call setbufvar('c.txt', 'ambient_share', 1)");
+  await titles("d.txt", "c.txt");
+  await nvim.unprompted("lua vim.b[3].ambient_share = nil");
+  await titles("d.txt");
+});
+
 test("users add patterns, and a mistake in them withholds everything", async (t) => {
   const names = ["books/2024.Ledger", "my journal/may.md", "work/hr/pay.csv", "a/b/c/plan.md"];
   const nvim = await start(t, {

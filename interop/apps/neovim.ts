@@ -60,6 +60,15 @@ export class Neovim extends Sandbox {
     return eventually(() => JSON.parse(this.read(name)));
   }
 
+  /** Has a timer run a command once the keys so far have been taken, so that no key follows it. */
+  async unprompted(command: string): Promise<void> {
+    const name = `value-${this.#evaluated++}`;
+    this.write(`${name}.vim`, `${command}\ncall writefile([], $HOME . '/${name}')\n`);
+    const source = `{-> timer_start(0, {-> execute('source ~/${name}.vim')})}`;
+    this.type(`:autocmd SafeState * ++once call timer_start(0, ${source})<CR>`);
+    await eventually(() => this.read(name));
+  }
+
   ask() {
     return this.#agent.callTool({ name: "context_current" });
   }

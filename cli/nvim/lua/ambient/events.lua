@@ -16,7 +16,7 @@ local GROUP = 'ambient.events'
 local KEYS = api.nvim_create_namespace(GROUP)
 
 function M.listen()
-  privacy.watcher = { found_private = tree.withdraw, new_patterns = tree.everything_changed }
+  privacy.watcher = { found_private = tree.withdraw, new_settings = tree.everything_changed }
   local group = api.nvim_create_augroup(GROUP, {})
   ---@param events string[]
   ---@param callback fun(event: vim.api.keyset.create_autocmd.callback_args)

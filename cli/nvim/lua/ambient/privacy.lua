@@ -23,6 +23,9 @@ local KEY_MARKS = {
 local EXPORT_SOURCE = '\n<title>([^\n]*)</title>\n<meta name="colorscheme"'
 local PATCH_TYPES = { diff = true, git = true, gitcommit = true, gitsendemail = true, mail = true }
 local PATCH_HEADER = [[^\%(diff \|+++ \|--- \|\*\*\* \|Index: \)\zs.*]]
+-- No autocommand tells of a variable, and only Vimscript can watch one.
+local WATCH_SETTINGS = [[call dictwatcheradd(getbufvar(%d, ''), 'ambient_*', ]]
+  .. [[{-> v:lua.require'ambient.privacy'.setting_changed(%d)})]]
 
 ---@class ambient.Known
 ---@field vars table Its `b:`. This and `scope` are made once, as each key needs them.
@@ -56,7 +59,7 @@ local visit
 
 ---@class ambient.Watcher
 ---@field found_private fun(buf: integer)
----@field new_patterns fun() Any buffer may now be private.
+---@field new_settings fun() Any buffer may now be private.
 
 ---@type ambient.Watcher?
 M.watcher = nil
@@ -64,8 +67,10 @@ M.watcher = nil
 ---@param buf integer
 ---@return ambient.Known
 local function known(buf)
-  buffers[buf] = buffers[buf]
-    or { vars = vim.b[buf], scope = { buf = buf }, same_before = 0, same_after = 0 }
+  if not buffers[buf] then
+    buffers[buf] = { vars = vim.b[buf], scope = { buf = buf }, same_before = 0, same_after = 0 }
+    vim.cmd(WATCH_SETTINGS:format(buf, buf))
+  end
   return buffers[buf]
 end
 
@@ -262,6 +267,14 @@ function M.doubt(buf)
   end
 end
 
+--- Takes up a change to a buffer's `b:ambient_private` or `b:ambient_share`.
+---@param buf integer
+function M.setting_changed(buf)
+  if not is_private(buf) and M.watcher then
+    M.watcher.new_settings()
+  end
+end
+
 --- Takes up a change to the user's patterns.
 function M.reload()
   if patterns.reload() then
@@ -269,7 +282,7 @@ function M.reload()
       M.doubt(buf)
     end
     if M.watcher then
-      M.watcher.new_patterns()
+      M.watcher.new_settings()
     end
   end
 end
