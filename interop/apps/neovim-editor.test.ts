@@ -120,6 +120,30 @@ test("an edit to another window's buffer is sent with no key", async (t) => {
   await nvim.shows((answer) => assert.equal(textOf(all(answer, "visible-lines")[1]), "pepper"));
 });
 
+for (const [where, keys] of Object.entries({
+  "the current window": "",
+  "a window beside a terminal": ":botright vsplit | terminal cat<CR>",
+})) {
+  test(`the visible lines of ${where} follow a reload and a fold, with no key`, async (t) => {
+    const nvim = await Neovim.start(t, "nvim a.txt", { "a.txt": "1\n2\n" });
+    const sees = (last: number) =>
+      nvim.shows((answer) => {
+        assert.deepEqual(all(answer, "Document")[0].attributes?.visible_lines, { first: 1, last });
+        assert.equal(textOf(all(answer, "visible-lines")[0])?.split("\n").length, last);
+      });
+    nvim.type(keys);
+    await sees(2);
+    nvim.write("a.txt", "1\n2\n3\n4\n5\n");
+    await nvim.unprompted("checktime");
+    await sees(5);
+    nvim.write("a.txt", FILES["long.txt"]);
+    await nvim.unprompted("checktime");
+    await sees(38);
+    await nvim.unprompted("call win_execute(1000, '2,12fold')");
+    await sees(48);
+  });
+}
+
 test("the diagnostics are those under the cursor", async (t) => {
   const nvim = await Neovim.start(t, "nvim a.txt -S lint.lua", {
     ...FILES,

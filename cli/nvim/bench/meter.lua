@@ -58,6 +58,7 @@ vim.on_key(function(_, typed)
 end)
 intercept(vim.api, 'nvim_create_autocmd', 2)
 intercept(vim.api, 'nvim_buf_attach', 3)
+intercept(vim.api, 'nvim_set_decoration_provider', 2)
 intercept(vim, 'schedule', 1)
 intercept(vim, 'on_key', 1)
 

@@ -59,6 +59,36 @@ function M.remove(id)
   M.add('{"op":"remove","id":"' .. id .. '"}')
 end
 
+--- Makes `have` the same as `want`, with a step for each item that came, went or moved.
+---@generic T
+---@param have T[]
+---@param want T[]
+---@param remove fun(item: T)
+---@param insert fun(item: T, position: integer) Also moves an item that is there.
+function M.reconcile(have, want, remove, insert)
+  local wanted = {}
+  for _, item in ipairs(want) do
+    wanted[item] = true
+  end
+  for position = #have, 1, -1 do
+    if not wanted[have[position]] then
+      remove(table.remove(have, position))
+    end
+  end
+  for position, item in ipairs(want) do
+    if have[position] ~= item then
+      for later = position + 1, #have do
+        if have[later] == item then
+          table.remove(have, later)
+          break
+        end
+      end
+      table.insert(have, position, item)
+      insert(item, position)
+    end
+  end
+end
+
 --- Drops what is gathered, and starts again from an empty tree.
 function M.clear_tree()
   pending = {}

@@ -13,7 +13,7 @@ local api = vim.api
 local M = {}
 
 local GROUP = 'ambient.events'
-local KEYS = api.nvim_create_namespace(GROUP)
+local NAMESPACE = api.nvim_create_namespace(GROUP)
 
 function M.listen()
   privacy.watcher = { found_private = tree.withdraw, new_settings = tree.everything_changed }
@@ -40,14 +40,27 @@ function M.listen()
   -- No event comes when a text object moves only the selection's other end, or a fold opens or closes.
   vim.on_key(function()
     tree.schedule()
-  end, KEYS)
+  end, NAMESPACE)
   -- `v` and Escape fire nothing else.
   on({ 'ModeChanged' }, function(event)
     selection.mode_changed(event.match)
     tree.unsettle()
   end)
-  -- Nor does scrolling. One event stands for every window that moved.
-  on({ 'WinScrolled' }, tree.scrolled)
+  -- Which lines a window shows is certain only once it is drawn. After a reload, for one, `w$` is
+  -- wrong until then, and no event follows.
+  local drawn = {} ---@type table<integer, true>
+  api.nvim_set_decoration_provider(NAMESPACE, {
+    on_win = function(_, win)
+      drawn[win] = true
+      return false
+    end,
+    on_end = function()
+      for win in pairs(drawn) do
+        drawn[win] = nil
+        tree.drawn(win)
+      end
+    end,
+  })
 
   local function layout_changed()
     tree.layout_changed(api.nvim_get_current_win())
@@ -73,7 +86,8 @@ end
 
 function M.ignore()
   privacy.watcher = nil
-  vim.on_key(nil, KEYS)
+  vim.on_key(nil, NAMESPACE)
+  api.nvim_set_decoration_provider(NAMESPACE, {})
   api.nvim_create_augroup(GROUP, { clear = true })
 end
 

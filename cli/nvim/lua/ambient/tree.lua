@@ -156,36 +156,6 @@ local function is_decoration(win)
     and vim.bo[api.nvim_win_get_buf(win)].buftype ~= ''
 end
 
---- Makes `have` the same as `want`, with a step for each item that came, went or moved.
----@generic T
----@param have T[]
----@param want T[]
----@param remove fun(item: T)
----@param insert fun(item: T, position: integer) Also moves an item that is there.
-local function reconcile(have, want, remove, insert)
-  local wanted = {}
-  for _, item in ipairs(want) do
-    wanted[item] = true
-  end
-  for position = #have, 1, -1 do
-    if not wanted[have[position]] then
-      remove(table.remove(have, position))
-    end
-  end
-  for position, item in ipairs(want) do
-    if have[position] ~= item then
-      for later = position + 1, #have do
-        if have[later] == item then
-          table.remove(have, later)
-          break
-        end
-      end
-      table.insert(have, position, item)
-      insert(item, position)
-    end
-  end
-end
-
 ---@param pane ambient.Pane
 local function forget_pane(pane)
   if mirror.panes[pane.win] == pane then
@@ -212,7 +182,7 @@ local function update_windows(tab)
     end
   end
   if not same or #want ~= #tab.panes then
-    reconcile(tab.panes, want, function(pane)
+    batch.reconcile(tab.panes, want, function(pane)
       batch.remove(pane.id)
       forget_pane(pane)
     end, function(pane, position)
@@ -238,7 +208,7 @@ local function update_tab_order(front)
     end
     want[position] = mirror.tabs[handle]
   end
-  reconcile(mirror.order, want, function(tab)
+  batch.reconcile(mirror.order, want, function(tab)
     batch.remove(tab.id)
     vim.tbl_map(forget_pane, tab.panes)
     mirror.tabs[tab.handle] = nil
@@ -361,12 +331,13 @@ function M.window_changed(win)
   M.schedule()
 end
 
---- Marks the windows on screen that show other lines than were sent.
-function M.scrolled()
-  for _, pane in ipairs(mirror.front and mirror.front.panes or {}) do
-    if pane.document and api.nvim_win_is_valid(pane.win) and pane.document:has_scrolled() then
-      M.window_changed(pane.win)
-    end
+--- Marks a window that has just been drawn, if it may show other lines than were sent.
+---@param win integer
+function M.drawn(win)
+  local pane = mirror.panes[win]
+  -- An update that is due anyway makes it cheaper not to ask.
+  if pane and pane.document and (scheduled or pane.document:has_scrolled()) then
+    M.window_changed(win)
   end
 end
 
