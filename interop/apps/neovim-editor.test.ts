@@ -84,6 +84,28 @@ test("after any keys, the edits add up to what a fresh start sends", async (t) =
   }
 });
 
+test("a hidden float is not on screen", async (t) => {
+  const nvim = await Neovim.start(t, "nvim a.txt", FILES);
+  const hides = (hidden: boolean) =>
+    nvim.shows((answer) => {
+      const root = all(answer, "window")[1];
+      assert.equal(root.visible, hidden ? false : undefined);
+      assert.deepEqual(all({ root }, "visible-lines").map(textOf), hidden ? [] : ["salt"]);
+    });
+  const float = "#{relative: 'editor', row: 1, col: 1, width: 20, height: 3, hide: v:true}";
+  nvim.type(`:let win = nvim_open_win(bufadd('b.txt'), 0, ${float})<CR>`);
+  await hides(true);
+  for (const [config, hidden] of [
+    ["#{hide: v:false}", false],
+    ["#{hide: v:true}", true],
+    ["#{split: 'right', win: 1000, hide: v:false}", false],
+    [float, true],
+  ] as const) {
+    await nvim.unprompted(`call nvim_win_set_config(g:win, ${config})`);
+    await hides(hidden);
+  }
+});
+
 test("a document has a new id each time that it comes to a window", async (t) => {
   const nvim = await Neovim.start(t, "nvim a.txt", FILES);
   const first = focused(await nvim.focuses("a.txt")).id;

@@ -156,7 +156,7 @@ function Document:diagnostics_changed()
 end
 
 --- Adds what has changed to the batch.
----@param on_screen boolean In a background tab, a document goes without its text.
+---@param on_screen boolean In a background tab or a hidden float, a document goes without its text.
 ---@param selection ambient.Selection?
 function Document:send(on_screen, selection)
   local win, buf = self.win, self.buf

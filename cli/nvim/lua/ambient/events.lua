@@ -65,7 +65,7 @@ function M.listen()
   local function layout_changed()
     tree.layout_changed(api.nvim_get_current_win())
   end
-  on({ 'WinNew', 'BufWinEnter', 'TermOpen', 'DiffUpdated' }, layout_changed)
+  on({ 'WinNew', 'WinResized', 'BufWinEnter', 'TermOpen', 'DiffUpdated' }, layout_changed)
   on({ 'OptionSet' }, layout_changed, { 'diff', 'buftype' })
   on({ 'WinEnter', 'WinLeave' }, function()
     tree.window_changed(api.nvim_get_current_win())

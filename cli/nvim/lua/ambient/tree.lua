@@ -24,6 +24,8 @@ local M = {}
 ---@field win integer
 ---@field tab ambient.Tab
 ---@field buf? integer
+---@field floats? boolean Nil has it asked again.
+---@field hidden? boolean
 ---@field withheld? string
 ---@field document? ambient.Document
 
@@ -117,16 +119,18 @@ end
 ---@return string
 local function pane_fields(pane)
   local why = pane.withheld and ',"attributes":{"withheld":"' .. pane.withheld .. '"}' or ''
-  return '"role":"Group","subrole":"window"' .. why
+  return '"role":"Group","subrole":"window"' .. (pane.hidden and ',"visible":false' or '') .. why
 end
 
 ---@param pane ambient.Pane
 local function update_pane(pane)
   local win, buf = pane.win, api.nvim_win_get_buf(pane.win)
   local withheld = privacy.withheld(win, buf)
-  pane.buf = buf
-  if withheld ~= pane.withheld then
-    pane.withheld = withheld
+  local config = pane.floats ~= false and api.nvim_win_get_config(win)
+  pane.buf, pane.floats = buf, config and config.relative ~= ''
+  local hidden = config and pane.floats and config.hide or nil
+  if withheld ~= pane.withheld or hidden ~= pane.hidden then
+    pane.withheld, pane.hidden = withheld, hidden
     batch.set(pane.tab.id, pane.id, pane_fields(pane))
   end
   local document = pane.document
@@ -141,7 +145,7 @@ local function update_pane(pane)
     end
     pane.document = pane.document or Document.new(pane.id, win, buf)
     pane.document:send(
-      pane.tab == mirror.front,
+      pane.tab == mirror.front and not hidden,
       mirror.selecting == win and selection.read(win, buf) or nil
     )
   end
@@ -242,7 +246,7 @@ local function update_tabs()
     if tab and api.nvim_tabpage_is_valid(handle) then
       update_windows(tab)
       for _, pane in ipairs(tab.panes) do
-        mirror.stale_panes[pane.win] = true
+        mirror.stale_panes[pane.win], pane.floats = true, nil
       end
     end
   end
@@ -335,8 +339,8 @@ end
 ---@param win integer
 function M.drawn(win)
   local pane = mirror.panes[win]
-  -- An update that is due anyway makes it cheaper not to ask.
-  if pane and pane.document and (scheduled or pane.document:has_scrolled()) then
+  -- A float may have been hidden or shown. An update that is due anyway makes it cheaper not to ask.
+  if pane and (pane.floats or (pane.document and (scheduled or pane.document:has_scrolled()))) then
     M.window_changed(win)
   end
 end
