@@ -136,6 +136,28 @@ test("the cursor, the visible range and unsaved text are current", async (t) => 
   });
 });
 
+test("`modified` follows the options that change it", async (t) => {
+  const nvim = await Neovim.start(t, "nvim -O a.txt b.txt", FILES);
+  const reads = (...wanted: boolean[]) =>
+    nvim.shows((answer) =>
+      assert.deepEqual(
+        all(answer, "Document").map((it) => it.attributes?.modified),
+        wanted,
+      ),
+    );
+  for (const [keys, modified] of [
+    ["x", true],
+    [":set nomodified<CR>", false],
+    [":set fileformat=dos<CR>", true],
+    [":noautocmd set fileformat=unix<CR>", false],
+  ] as const) {
+    nvim.type(keys);
+    await reads(modified, false);
+  }
+  await nvim.unprompted("call setbufvar('b.txt', '&bomb', 1)");
+  await reads(false, true);
+});
+
 test("an edit to another window's buffer is sent with no key", async (t) => {
   const nvim = await Neovim.start(t, "nvim -O a.txt b.txt", FILES);
   nvim.type(":call timer_start(200, {-> setbufline('b.txt', 1, 'pepper')})<CR>");

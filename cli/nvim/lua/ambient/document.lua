@@ -35,6 +35,7 @@ local ON_SCREEN = CURSOR .. ',"visible_lines":{"first":%d,"last":%d}}'
 ---@field folder string
 ---@field described? integer The `changedtick` of `description`. Nil has it made again.
 ---@field private description string The members that only an edit or an option changes.
+---@field private modified boolean
 ---@field private scope { buf: integer }
 ---@field private pane string
 ---@field private win integer
@@ -166,12 +167,14 @@ function Document:send(on_screen, selection)
     first, last = visible_range(win)
   end
   local tick = api.nvim_buf_get_changedtick(buf)
-  if tick ~= self.described then
-    self.described = tick
+  -- An option such as 'fileformat' changes it with no edit, and inside an autocommand with no event.
+  local modified = api.nvim_get_option_value('modified', self.scope)
+  if tick ~= self.described or modified ~= self.modified then
+    self.described, self.modified = tick, modified
     self.description = DESCRIPTION:format(
       self.identity,
       encode(api.nvim_get_option_value('filetype', self.scope)),
-      api.nvim_get_option_value('modified', self.scope),
+      modified,
       api.nvim_buf_line_count(buf)
     )
   end
