@@ -30,6 +30,41 @@ test("the agent reads each kind of selection", async (t) => {
   await nvim.selects();
 });
 
+test("a block follows a `$` that does not move the cursor", async (t) => {
+  const text = "first long line\nsecond long line\n\n";
+  const nvim = await Neovim.start(t, BESIDE_A_TERMINAL, { "a.txt": text });
+  const whole = text.slice(0, -1);
+  nvim.type("<C-v>jj");
+  await nvim.selects("f\ns\n");
+  nvim.type("$");
+  assert.equal(selected(await nvim.selects(whole))[0].attributes?.to_line_ends, true);
+  nvim.type("0");
+  await nvim.selects("f\ns\n");
+  nvim.type("$<C-w>l");
+  assert.deepEqual(selected(await nvim.withholds("terminal")).map(textOf), [whole]);
+});
+
+test("a block follows the cursor past a line's end and through a tab", async (t) => {
+  const files = { "a.txt": "first long line\nab\n\tc\n" };
+  const nvim = await Neovim.start(t, "nvim a.txt -c 'set virtualedit=block'", files);
+  nvim.type("<C-v>jll");
+  await nvim.selects("fir\nab ");
+  nvim.type("lllll");
+  await nvim.selects("first lo\nab      ");
+  nvim.type("jhh");
+  await nvim.selects("first \nab    \n      ");
+  nvim.type("h");
+  await nvim.selects("first\nab   \n     ");
+});
+
+test("a block keeps its NULs, and has spaces for a part of a wide character", async (t) => {
+  const nvim = await Neovim.start(t, "nvim a.txt", { "a.txt": "a\0b\n日本\n\tx\nc\0d\n" });
+  nvim.type("l<C-v>");
+  await nvim.selects("\0");
+  nvim.type("3j$");
+  await nvim.selects("\0b\n 本\n       x\n\0d");
+});
+
 test("a text object that moves only the selection's other end is followed", async (t) => {
   const nvim = await Neovim.start(t, "nvim a.txt", FILES);
   nvim.type("ev");

@@ -19,6 +19,7 @@ local PIECES = {
   '"',
   '\\',
   '\1',
+  '\0',
 }
 local UNBOUNDED = { bytes = 1e6, lines = 1e6 }
 math.randomseed(7)
@@ -55,6 +56,11 @@ local function read(region, bound)
   return vim.json.decode('"' .. table.concat(pieces) .. '"'), cut
 end
 
+--- Vimscript's lines as text. In them a newline stands for a NUL.
+local function joined(rows)
+  return (table.concat(rows, '\0'):gsub('[%z\n]', { ['\0'] = '\n', ['\n'] = '\0' }))
+end
+
 local function expect(holds, promise, facts)
   assert(holds, promise .. ' ' .. vim.inspect(facts))
 end
@@ -63,7 +69,7 @@ for round = 1, 6000 do
   vim.o.selection = round % 4 == 0 and 'exclusive' or 'inclusive'
   local lines, kind = fill(PIECES), ({ 'v', 'V', regions.BLOCK })[round % 3 + 1]
   local region, keys = choose(kind, kind == 'v' and round % 5 == 0)
-  local wanted = table.concat(fn.getregion(region.from, region.to, { type = kind }), '\n')
+  local wanted = joined(fn.getregion(region.from, region.to, { type = kind }))
   local whole, cut = read(region, UNBOUNDED)
   if round % 2 == 0 then
     require('ambient.lines').forget()
@@ -85,12 +91,17 @@ end
 
 vim.o.selection = 'inclusive'
 for _ = 1, 1000 do
-  local lines = fill({ 'a', 'bc', 'def', 'é', 'e\204\129' })
+  local lines = fill(PIECES)
   local region, keys = choose(regions.BLOCK, true)
   local got = read(region, UNBOUNDED)
   vim.cmd('normal! y')
-  -- A yank pads the lines that end before the block starts.
-  local wanted = fn.getreg('"'):gsub(' ', '')
+  local rows = fn.getreginfo('"').regcontents
+  local left = math.min(fn.virtcol("'<", true)[1], fn.virtcol("'>", true)[1])
+  for i in ipairs(rows) do
+    -- A yank pads the lines that end before the block starts.
+    rows[i] = fn.virtcol({ region.from[2] + i - 1, '$' }) > left and rows[i] or ''
+  end
+  local wanted = joined(rows)
   local facts = { lines = lines, keys = keys, wanted = wanted, got = got }
   expect(got == wanted, 'a block taken to the line ends is what a yank gives', facts)
 end

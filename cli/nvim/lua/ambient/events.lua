@@ -27,7 +27,7 @@ function M.listen()
 
   on({ 'CursorMoved' }, function()
     -- A selection goes at once. If the next key is here and starts a command, Neovim is not idle.
-    local at_once = selection.cursor_moved() and vim.fn.reg_executing() == ''
+    local at_once = selection.is_live() and vim.fn.reg_executing() == ''
     if at_once then
       tree.flush()
     end
@@ -39,6 +39,7 @@ function M.listen()
   on({ 'CursorMovedI' }, tree.schedule)
   -- No event comes when a text object moves only the selection's other end, or a fold opens or closes.
   vim.on_key(function()
+    selection.before_key()
     tree.schedule()
   end, NAMESPACE)
   -- `v` and Escape fire nothing else.

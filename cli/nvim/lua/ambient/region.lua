@@ -12,12 +12,28 @@ M.BLOCK = '\22'
 
 -- A change of width reads a block afresh, so one that is too tall to send whole gives only a sample.
 local BLOCK_SAMPLE_LINES = 50
+-- Room for a character with its accents, or an emoji made of several.
+local CHARACTER_BYTES = 64
 
 ---@class ambient.Region
 ---@field kind string `v`, `V` or CTRL-V.
 ---@field from integer[] The earlier corner, as `getpos()` gives it.
 ---@field to integer[] The later corner.
 ---@field ragged boolean Whether it is a block that `$` took to the end of each line.
+
+--- Text as Vimscript holds it, where a newline stands for a NUL.
+---@param text string
+---@return string
+local function to_vimscript(text)
+  return (text:gsub('%z', '\n'))
+end
+
+--- The length in bytes of the character that `text` starts with.
+---@param text string
+---@return integer
+local function first_length(text)
+  return math.max(fn.byteidx(to_vimscript(text), 1), 0)
+end
 
 --- Where a characterwise region ends: its line, and the offset after its last character.
 ---@param buf integer
@@ -32,9 +48,8 @@ local function character_end(buf, region)
     end
     return line, offset
   end
-  -- Room for a character with its accents, or an emoji made of several.
-  local rest = api.nvim_buf_get_text(buf, line - 1, offset, line - 1, offset + 64, {})[1]
-  return line, offset + math.max(fn.byteidx((rest:gsub('%z', ' ')), 1), 0)
+  local rest = api.nvim_buf_get_text(buf, line - 1, offset, line - 1, offset + CHARACTER_BYTES, {})
+  return line, offset + first_length(rest[1])
 end
 
 --- The first and last screen column of a block.
@@ -66,6 +81,23 @@ local function nearer_corner(region, last, left)
       return { 0, line, column, 0 }
     end
   end
+end
+
+--- A line from a block's left edge on. What the edge leaves of a wide character is spaces.
+---@param line string
+---@param edge integer[] As `getregionpos()` gives it.
+---@param bytes integer
+---@return string
+local function from_edge(line, edge, bytes)
+  local start, cells_outside = edge[3], edge[4]
+  local rest = start > 0 and line:sub(start, start + bytes + CHARACTER_BYTES) or ''
+  if rest == '' or cells_outside == 0 then
+    return rest
+  end
+  local length = first_length(rest:sub(1, CHARACTER_BYTES))
+  local before = fn.strdisplaywidth(to_vimscript(line:sub(1, start - 1)))
+  local cells = fn.strdisplaywidth(to_vimscript(rest:sub(1, length)), before)
+  return (' '):rep(cells - cells_outside) .. rest:sub(length + 1)
 end
 
 --- The last block that was cut, which moving its far end up or down does not change.
@@ -105,11 +137,13 @@ local function block(buf, region, bound)
     -- `getregion()` stops at the cursor's column, whatever `$` says.
     rows = api.nvim_buf_get_lines(buf, from[2] - 1, to[2], true)
     for i, ends in ipairs(fn.getregionpos(from, to, { type = type, exclusive = false })) do
-      local start = ends[1][3]
-      rows[i] = start > 0 and rows[i]:sub(start, start + bound.bytes) or ''
+      rows[i] = from_edge(rows[i], ends[1], bound.bytes)
     end
   else
     rows = fn.getregion(from, to, { type = type })
+    for i, row in ipairs(rows) do
+      rows[i] = row:find('\n', 1, true) and row:gsub('\n', '\0') or row
+    end
   end
   local text, cut = lines.clip(table.concat(rows, '\n'), bound.bytes)
   local pieces = { lines.escape(text) }

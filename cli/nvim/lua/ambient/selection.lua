@@ -24,7 +24,7 @@ local KIND_NAMES = { v = 'characters', V = 'lines', [regions.BLOCK] = 'block' }
 ---@field id string
 ---@field win integer
 ---@field tick integer The buffer's `changedtick` when it was read.
----@field range string Its kind and its ends, as JSON members.
+---@field extent string Its kind and its ends, with the cells that 'virtualedit' adds to them.
 ---@field text string[] Pieces of the inside of a JSON string.
 ---@field cut boolean
 ---@field fields string The element's other members, as JSON.
@@ -59,12 +59,23 @@ local function let_go()
   vim.on_key(nil, keys)
 end
 
---- Notes a `$` in a block. Nothing tells of it once Visual mode has ended.
----@return boolean selecting
-function M.cursor_moved()
+--- The cursor as `getpos()` gives it. Notes a `$`, which need not move the cursor.
+---@return integer[]
+local function cursor()
+  local position = fn.getcurpos()
+  ragged = table.remove(position) == MAXCOL
+  return position
+end
+
+--- The key may end Visual mode, after which nothing tells of a `$` in a block.
+function M.before_key()
   if live == regions.BLOCK then
-    ragged = fn.getcurpos()[5] == MAXCOL
+    cursor()
   end
+end
+
+---@return boolean
+function M.is_live()
   return live ~= nil
 end
 
@@ -74,7 +85,6 @@ function M.mode_changed(change)
   -- A search extends the selection from the command line. `:` ends Visual mode first.
   live = KINDS[new] or (new == 'c' and kind or nil)
   if live then
-    M.cursor_moved()
     if not kind and not in_terminal() then
       last = nil
       let_go()
@@ -98,9 +108,8 @@ end
 function M.window()
   -- Asked again, as `:noautocmd` and a fresh start both miss the event.
   local mode = api.nvim_get_mode().mode:sub(1, 1)
-  if mode ~= 'c' and KINDS[mode] ~= live then
+  if mode ~= 'c' then
     live = KINDS[mode]
-    M.cursor_moved()
   end
   if left and not live and (mode == 'c' or in_terminal()) then
     -- A mapping that splits the window takes Visual mode along, and the new one becomes the terminal.
@@ -132,6 +141,14 @@ local function range_of(region)
   return range:format(KIND_NAMES[region.kind], from[2], from[3], to[2], to[3], tail)
 end
 
+---@param a integer[]
+---@param b integer[]
+---@return boolean
+local function is_after(a, b)
+  local part = a[2] ~= b[2] and 2 or a[3] ~= b[3] and 3 or 4
+  return a[part] > b[part]
+end
+
 --- Reads a region of the current window. It is `last` again if nothing has changed.
 ---@param win integer
 ---@param buf integer
@@ -139,12 +156,14 @@ end
 ---@return ambient.Selection
 local function read(win, buf, region)
   local from, to = region.from, region.to
-  if from[2] > to[2] or (from[2] == to[2] and from[3] + from[4] > to[3] + to[4]) then
+  if is_after(from, to) then
     region.from, region.to = to, from
   end
   region.ragged = region.ragged and region.kind == regions.BLOCK
   local tick, range = api.nvim_buf_get_changedtick(buf), range_of(region)
-  if last and last.win == win and last.tick == tick and last.range == range then
+  local extent = region.kind == 'V' and range
+    or ('%s %d %d'):format(range, region.from[4], region.to[4])
+  if last and last.win == win and last.tick == tick and last.extent == extent then
     return last
   end
   local selected, cut = regions.read(buf, region, BOUND)
@@ -153,7 +172,7 @@ local function read(win, buf, region)
     id = batch.mint('sel'),
     win = win,
     tick = tick,
-    range = range,
+    extent = extent,
     text = selected,
     cut = cut,
     fields = '"role":"Text","subrole":"selection","selected":true,"attributes":{'
@@ -199,8 +218,8 @@ function M.read(win, buf)
   if left then
     last = read_left(left)
   elseif live then
-    last =
-      read(win, buf, { kind = live, from = fn.getpos('v'), to = fn.getpos('.'), ragged = ragged })
+    local to = cursor()
+    last = read(win, buf, { kind = live, from = fn.getpos('v'), to = to, ragged = ragged })
   else
     last = nil
   end
