@@ -188,7 +188,7 @@ for (const [where, keys] of Object.entries({
   });
 }
 
-test("the diagnostics are those under the cursor", async (t) => {
+test("the diagnostics are those under the cursor, and move with their text", async (t) => {
   const nvim = await Neovim.start(t, "nvim a.txt -S lint.lua", {
     ...FILES,
     "lint.lua": `vim.diagnostic.set(vim.api.nvim_create_namespace('lint'), 1, {
@@ -210,6 +210,33 @@ test("the diagnostics are those under the cursor", async (t) => {
   await reads();
   nvim.type("w");
   await reads("sour");
+
+  const sourAt = (...places: number[][]) =>
+    nvim.shows((answer) =>
+      assert.deepEqual(
+        all(answer, "diagnostic").map((it) => [
+          textOf(it),
+          it.attributes?.line,
+          it.attributes?.column,
+        ]),
+        places.map((place) => ["sour", ...place]),
+      ),
+    );
+  nvim.type("Oa new line above<Esc>0fl3l");
+  await nvim.shows((answer) => {
+    assert.deepEqual(focused(answer).attributes?.cursor, { line: 1, column: 10 });
+    assert.deepEqual(all(answer, "diagnostic"), []);
+  });
+  nvim.type("j");
+  await sourAt([2, 10]);
+  nvim.type("bi12<Esc>$");
+  await sourAt([2, 12]);
+  await nvim.unprompted("call append(0, 'top')");
+  await sourAt([3, 12]);
+  nvim.type("dd");
+  await sourAt();
+  nvim.type("u$");
+  await sourAt([3, 12]);
   nvim.type(":lua vim.diagnostic.reset()<CR>");
   await reads();
 });

@@ -4,22 +4,70 @@ require('ambient.interpreted')()
 
 local lines = require('ambient.lines')
 
+local api = vim.api
+
 local M = {}
 
 local MAX_DIAGNOSTICS = 10
 local MAX_MESSAGE_BYTES = 2000
 local SEVERITIES = { 'error', 'warning', 'information', 'hint' }
+local TOUCHING = { details = true, overlap = true }
 
---- The diagnostics that touch a line, the worst first.
+---@class ambient.Diagnostic : vim.Diagnostic A copy, whose position follows its text.
+---@field is_point boolean Whether it was given no width.
+
+---@class ambient.Diagnostics Those of one buffer.
+---@field marked table<integer, table<integer, ambient.Diagnostic>> By namespace and extmark.
+---@field fixed ambient.Diagnostic[] Those with no extmark, which stay where they were put.
+
+--- A buffer's diagnostics. `vim.diagnostic.get()` gives where each was put, and only the extmark that
+--- Neovim keeps for it says where edits have taken it.
+---@param buf integer
+---@return ambient.Diagnostics
+function M.of(buf)
+  local all = { marked = {}, fixed = {} }
+  -- Loading the module takes milliseconds, and until someone has there are none.
+  for _, it in ipairs(package.loaded['vim.diagnostic'] and vim.diagnostic.get(buf) or {}) do
+    ---@cast it ambient.Diagnostic
+    it.is_point = it.lnum == it.end_lnum and it.col == it.end_col
+    local marks = vim.diagnostic.get_namespace(it.namespace).user_data.location_ns
+    local mark = it._extmark_id
+    if marks and mark and api.nvim_buf_get_extmark_by_id(buf, marks, mark, {})[1] then
+      all.marked[marks] = all.marked[marks] or {}
+      all.marked[marks][mark] = it
+    else
+      all.fixed[#all.fixed + 1] = it
+    end
+  end
+  return all
+end
+
+--- The diagnostics that touch a line now, the worst first.
+---@param all ambient.Diagnostics
 ---@param buf integer
 ---@param line integer
----@return vim.Diagnostic[]
-function M.on_line(buf, line)
-  -- Loading the module takes milliseconds, and until someone has there are none.
-  if not package.loaded['vim.diagnostic'] or not vim.diagnostic.is_enabled({ bufnr = buf }) then
+---@return ambient.Diagnostic[]
+function M.on_line(all, buf, line)
+  local row, found = line - 1, {}
+  for _, it in ipairs(all.fixed) do
+    if it.lnum <= row and row <= it.end_lnum then
+      found[#found + 1] = it
+    end
+  end
+  for marks, by_mark in pairs(all.marked) do
+    for _, mark in ipairs(api.nvim_buf_get_extmarks(buf, marks, { row, 0 }, { row, -1 }, TOUCHING)) do
+      local it, details = by_mark[mark[1]], mark[4] or {}
+      -- An invalid mark's text has been deleted.
+      if it and not details.invalid then
+        it.lnum, it.col, it.end_lnum, it.end_col =
+          mark[2], mark[3], details.end_row, details.end_col
+        found[#found + 1] = it
+      end
+    end
+  end
+  if found[1] and not vim.diagnostic.is_enabled({ bufnr = buf }) then
     return {}
   end
-  local found = vim.diagnostic.get(buf, { lnum = line - 1 })
   table.sort(found, function(a, b)
     return a.severity < b.severity
   end)
@@ -27,17 +75,16 @@ function M.on_line(buf, line)
 end
 
 --- Those of a line's diagnostics that cover a position. One with no width stands for its line.
----@param candidates vim.Diagnostic[]
+---@param candidates ambient.Diagnostic[]
 ---@param line integer
 ---@param offset integer
----@return table<vim.Diagnostic, true>
+---@return table<ambient.Diagnostic, true>
 function M.under(candidates, line, offset)
   local found, count = {}, 0
   for _, it in ipairs(candidates) do
-    local is_point = it.lnum == it.end_lnum and it.col == it.end_col
     local started = it.lnum < line - 1 or it.col <= offset
     local ended = it.end_lnum == line - 1 and it.end_col <= offset
-    if count < MAX_DIAGNOSTICS and (is_point or (started and not ended)) then
+    if count < MAX_DIAGNOSTICS and (it.is_point or (started and not ended)) then
       found[it], count = true, count + 1
     end
   end

@@ -44,9 +44,11 @@ local ON_SCREEN = CURSOR .. ',"visible_lines":{"first":%d,"last":%d}}'
 ---@field private line ambient.Excerpt
 ---@field private view ambient.Excerpt
 ---@field private selection? ambient.Selection
----@field private nearby vim.Diagnostic[] Those of `nearby_line`.
+---@field private all? ambient.Diagnostics Nil has them read again.
+---@field private nearby ambient.Diagnostic[] Those of `nearby_line` at `nearby_tick`.
 ---@field private nearby_line? integer
----@field private diagnostics table<vim.Diagnostic, string> The ids of those that were sent.
+---@field private nearby_tick? integer
+---@field private diagnostics table<ambient.Diagnostic, { id: string, lnum: integer?, col: integer? }> As sent.
 local Document = {}
 Document.__index = Document
 
@@ -97,24 +99,30 @@ end
 ---@private
 ---@param line integer? Nil takes them all out of the tree.
 ---@param offset integer
-function Document:send_diagnostics(line, offset)
-  if line ~= self.nearby_line or not line then
-    self.nearby, self.nearby_line = line and diagnostics.on_line(self.buf, line) or {}, line
+---@param tick integer
+function Document:send_diagnostics(line, offset, tick)
+  if not line then
+    self.all, self.nearby = nil, {}
+  elseif not self.all or line ~= self.nearby_line or tick ~= self.nearby_tick then
+    self.all = self.all or diagnostics.of(self.buf)
+    self.nearby = diagnostics.on_line(self.all, self.buf, line)
+    self.nearby_line, self.nearby_tick = line, tick
   end
   if not self.nearby[1] and not next(self.diagnostics) then
     return
   end
   local under = diagnostics.under(self.nearby, line or 0, offset)
-  for diagnostic, id in pairs(self.diagnostics) do
+  for diagnostic, sent in pairs(self.diagnostics) do
     if not under[diagnostic] then
-      batch.remove(id)
+      batch.remove(sent.id)
       self.diagnostics[diagnostic] = nil
     end
   end
   for _, diagnostic in ipairs(self.nearby) do
-    if under[diagnostic] and not self.diagnostics[diagnostic] then
-      self.diagnostics[diagnostic] = batch.mint('diag')
-      batch.set(self.id, self.diagnostics[diagnostic], diagnostics.element(diagnostic))
+    local sent = under[diagnostic] and (self.diagnostics[diagnostic] or { id = batch.mint('diag') })
+    if sent and (sent.lnum ~= diagnostic.lnum or sent.col ~= diagnostic.col) then
+      self.diagnostics[diagnostic], sent.lnum, sent.col = sent, diagnostic.lnum, diagnostic.col
+      batch.set(self.id, sent.id, diagnostics.element(diagnostic))
     end
   end
 end
@@ -153,7 +161,7 @@ function Document:has_scrolled()
 end
 
 function Document:diagnostics_changed()
-  self.nearby_line = nil
+  self.all = nil
 end
 
 --- Adds what has changed to the batch.
@@ -194,7 +202,7 @@ function Document:send(on_screen, selection)
   local shown = on_screen and not (selection and selection.cut) and tick or nil
   self:send_excerpt(self.line, shown, cursor[1], cursor[1])
   self:send_excerpt(self.view, shown, first, last)
-  self:send_diagnostics(on_screen and cursor[1] or nil, cursor[2])
+  self:send_diagnostics(on_screen and cursor[1] or nil, cursor[2], tick)
   self:send_selection(selection)
 end
 

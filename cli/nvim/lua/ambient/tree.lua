@@ -86,6 +86,7 @@ local function attach(buf)
   local function replaced()
     privacy.doubt(buf)
     lines.forget(buf)
+    M.diagnostics_changed(buf)
     M.buffer_changed(buf)
   end
   attached[buf] = api.nvim_buf_attach(buf, false, {
