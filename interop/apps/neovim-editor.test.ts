@@ -322,6 +322,13 @@ test("show, checkhealth and help each work", async (t) => {
   await nvim.focuses("ambient.txt");
 });
 
+test("show says in one line why it can't open a window", async (t) => {
+  const nvim = await Neovim.start(t, "nvim a.txt", FILES);
+  await nvim.focuses("a.txt");
+  nvim.type(":messages clear<CR>q::Ambient show<CR>");
+  assert.match(String(await nvim.evaluate("execute('messages')")), /^\nAmbient: [^\n]*E11[^\n]*$/);
+});
+
 test("a helper that cannot start leaves the editor working, and checkhealth says why", async (t) => {
   for (const [command, why] of [
     ["nvim --cmd 'let g:ambient_command = \"missing\"'", /`missing` is not a program/],
