@@ -56,10 +56,8 @@ function M.listen()
       return false
     end,
     on_end = function()
-      for win in pairs(drawn) do
-        drawn[win] = nil
-        tree.drawn(win)
-      end
+      tree.redrawn(drawn)
+      drawn = {}
     end,
   })
 

@@ -336,13 +336,15 @@ function M.window_changed(win)
   M.schedule()
 end
 
---- Marks a window that has just been drawn, if it may show other lines than were sent.
----@param win integer
-function M.drawn(win)
-  local pane = mirror.panes[win]
-  -- A float may have been hidden or shown. An update that is due anyway makes it cheaper not to ask.
-  if pane and (pane.floats or (pane.document and (scheduled or pane.document:has_scrolled()))) then
-    M.window_changed(win)
+--- After a redraw, marks the windows that may show other lines than were sent.
+---@param drawn table<integer, true> The windows whose text was drawn.
+function M.redrawn(drawn)
+  for _, pane in ipairs(mirror.front and mirror.front.panes or {}) do
+    local document = drawn[pane.win] and pane.document
+    -- Only a redraw tells that a float was hidden or shown. If an update is due, asking saves nothing.
+    if pane.floats or (document and (scheduled or document:has_scrolled())) then
+      M.window_changed(pane.win)
+    end
   end
 end
 
