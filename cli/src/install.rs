@@ -39,6 +39,8 @@ macro_rules! embed {
 const LUA: &[(&str, &str)] = embed![
     "plugin/ambient.lua",
     "lua/ambient/batch.lua",
+    "lua/ambient/contents.lua",
+    "lua/ambient/copies.lua",
     "lua/ambient/diagnostics.lua",
     "lua/ambient/document.lua",
     "lua/ambient/events.lua",

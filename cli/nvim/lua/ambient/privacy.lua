@@ -2,27 +2,14 @@
 
 require('ambient.interpreted')()
 
-local lines = require('ambient.lines')
+local contents = require('ambient.contents')
+local copies = require('ambient.copies')
 local patterns = require('ambient.patterns')
 
 local api = vim.api
 
 local M = {}
 
--- A key's armour, or a service account's, is near the top of its file.
----@type ambient.Bound
-local HEAD = { bytes = 4096, lines = 20 }
-local KEY_MARKS = {
-  'PRIVATE KEY-----',
-  'PRIVATE KEY ----',
-  'PRIVATE KEY BLOCK-----',
-  'AGE-SECRET-KEY-1',
-  'PuTTY-User-Key-File-',
-}
--- `:TOhtml` writes its page with no event, but names the source in it.
-local EXPORT_SOURCE = '\n<title>([^\n]*)</title>\n<meta name="colorscheme"'
-local PATCH_TYPES = { diff = true, git = true, gitcommit = true, gitsendemail = true, mail = true }
-local PATCH_HEADER = [[^\%(diff \|+++ \|--- \|\*\*\* \|Index: \)\zs.*]]
 -- No autocommand tells of a variable, and only Vimscript can watch one.
 local WATCH_SETTINGS = [[call dictwatcheradd(getbufvar(%d, ''), 'ambient_*', ]]
   .. [[{-> v:lua.require'ambient.privacy'.setting_changed(%d)})]]
@@ -41,21 +28,9 @@ local WATCH_SETTINGS = [[call dictwatcheradd(getbufvar(%d, ''), 'ambient_*', ]]
 
 ---@type table<integer, ambient.Known>
 local buffers = {}
---- Files that private text was written to.
----@type table<string, true>
-local copies = {}
 --- The names of private buffers that `:TOhtml` has made a page of.
 ---@type table<string, true>
 local exported = {}
-
----@class ambient.Visit A stay in one buffer.
----@field buf integer
----@field since integer In seconds.
----@field newest integer The highest buffer number at its start.
----@field announced table<integer, true> The buffers that came with a `BufNew` during it.
-
----@type ambient.Visit
-local visit
 
 ---@class ambient.Watcher
 ---@field found_private fun(buf: integer)
@@ -87,7 +62,7 @@ end
 ---@param path string
 ---@return boolean
 local function is_private_path(path)
-  return path ~= '' and (copies[vim.uv.fs_realpath(path) or path] or patterns.match(path))
+  return path ~= '' and (copies.has(path) or patterns.match(path))
 end
 
 --- Whether a buffer is private by its name or its past.
@@ -107,38 +82,18 @@ local function is_private(buf)
   return state.secret ~= nil
 end
 
---- The top of a file whose text starts at a line of a buffer.
----@param buf integer
----@param first integer
----@return string
-local function head_at(buf, first)
-  local last = math.min(api.nvim_buf_line_count(buf), first + HEAD.lines - 1)
-  local found = first >= 1 and first <= last and lines.fetch(buf, first, last, HEAD.bytes) or {}
-  return table.concat(found, '\n')
-end
-
----@param head string
----@return boolean
-local function has_key(head)
-  for _, key_mark in ipairs(KEY_MARKS) do
-    if head:find(key_mark, 1, true) then
-      return true
-    end
-  end
-  return false
-end
-
 --- Whether a copy of a buffer is private, though no window may have shown the buffer yet.
 ---@param buf integer
 ---@return boolean
 local function is_private_source(buf)
-  return api.nvim_buf_is_valid(buf) and (is_private(buf) or has_key(head_at(buf, 1)))
+  return api.nvim_buf_is_valid(buf)
+    and (is_private(buf) or contents.has_key(contents.head_at(buf, 1)))
 end
 
 ---@param head string
 ---@return boolean
 local function exports_private(head)
-  local source = head:match(EXPORT_SOURCE)
+  local source = contents.export_source(head)
   if not source then
     return false
   end
@@ -155,65 +110,12 @@ end
 ---@param first integer
 ---@return boolean
 local function starts_private(buf, first)
-  local head = head_at(buf, first)
-  return has_key(head) or exports_private(head)
+  local head = contents.head_at(buf, first)
+  return contents.has_key(head) or exports_private(head)
 end
 
----@param path string
-local function note_copy(path)
-  copies[vim.uv.fs_realpath(path) or path] = true
-end
-
---- Takes a buffer's file for a copy of private text if it has been written since a time.
----@param buf integer
----@param since integer
-local function note_if_written(buf, since)
-  local path = api.nvim_buf_get_name(buf)
-  local stat = vim.uv.fs_stat(path)
-  -- A file system's clock is coarser than the one that gave `since`.
-  if stat and stat.mtime.sec >= since - 1 then
-    note_copy(path)
-    M.doubt(buf)
-  end
-end
-
---- `:noautocmd write` fires nothing, but leaves a buffer for its file that no `BufNew` announced.
 local function note_silent_copies()
-  for buf = visit.newest + 1, vim.fn.bufnr('$') do
-    if
-      not visit.announced[buf]
-      and api.nvim_buf_is_valid(buf)
-      and (is_private_source(visit.buf) or is_private_source(api.nvim_get_current_buf()))
-    then
-      note_if_written(buf, visit.since)
-    end
-  end
-end
-
----@param buf integer
-local function start_visit(buf)
-  visit = { buf = buf, since = os.time(), newest = vim.fn.bufnr('$'), announced = {} }
-end
-
----@param buf integer
----@param first integer
----@param last integer
----@return boolean
-local function patches_private_file(buf, first, last)
-  local headers = first <= last and vim.fn.matchbufline(buf, PATCH_HEADER, first, last) or {}
-  ---@cast headers { text: string }[]
-  for _, header in ipairs(headers) do
-    -- A header has one or two names, perhaps quoted, among options and dates.
-    for word in header.text:gmatch('[^%s"]+') do
-      if patterns.match_name(word) then
-        return true
-      end
-    end
-    if patterns.match_name(header.text:match('^[^\t]*')) then
-      return true
-    end
-  end
-  return false
+  copies.add_silent(is_private_source, M.doubt)
 end
 
 --- Whether the lines that have changed since the last search give the buffer away.
@@ -227,8 +129,11 @@ local function holds_secret(buf)
   state.filetype = state.filetype or vim.bo[buf].filetype
   local first, last = state.same_before + 1, api.nvim_buf_line_count(buf) - state.same_after
   state.tick, state.same_before, state.same_after = tick, math.huge, math.huge
-  return (first <= HEAD.lines and starts_private(buf, 1))
-    or (PATCH_TYPES[state.filetype] == true and patches_private_file(buf, first, last))
+  return (first <= contents.HEAD.lines and starts_private(buf, 1))
+    or (
+      contents.PATCH_TYPES[state.filetype] == true
+      and contents.patches_private_file(buf, first, last)
+    )
 end
 
 --- Whether a window compares its buffer with a private one, of which it is then likely a version.
@@ -357,20 +262,18 @@ function M.track()
   on({ 'BufWritePost', 'FileWritePost', 'FileAppendPost' }, function(buf, path)
     if is_private_source(buf) or is_private_path(path) then
       mark(buf)
-      note_copy(path)
+      copies.add(path)
     end
   end)
-  start_visit(api.nvim_get_current_buf())
-  on({ 'BufEnter' }, start_visit)
-  on({ 'BufNew' }, function(buf)
-    visit.announced[buf] = true
-  end)
+  copies.entered(api.nvim_get_current_buf())
+  on({ 'BufEnter' }, copies.entered)
+  on({ 'BufNew' }, copies.announced)
   on({ 'BufLeave', 'BufWipeout' }, note_silent_copies)
   -- `:noautocmd` may have saved it to its own file.
   on({ 'BufUnload' }, function(buf)
     local secret = buffers[buf] and buffers[buf].secret
     if secret then
-      note_if_written(buf, secret)
+      copies.add_if_written(buf, secret)
     end
   end)
   on({ 'StdinReadPre' }, function(buf)
