@@ -141,8 +141,11 @@ local function block(buf, region, bound)
     end
   else
     rows = fn.getregion(from, to, { type = type })
-    for i, row in ipairs(rows) do
-      rows[i] = row:find('\n', 1, true) and row:gsub('\n', '\0') or row
+    -- NULs are rare, and a look at each row would add a third to a tall block's cost.
+    if table.concat(rows):find('\n', 1, true) then
+      for i, row in ipairs(rows) do
+        rows[i] = row:gsub('\n', '\0')
+      end
     end
   end
   local text, cut = lines.clip(table.concat(rows, '\n'), bound.bytes)
