@@ -137,8 +137,21 @@ fn poll_send(
     cx: &mut Context<'_>,
     slices: &[IoSlice<'_>],
 ) -> Poll<io::Result<usize>> {
-    use rustix::net::{SendFlags, sendmsg};
-    let send = || Ok(sendmsg(&*stream, slices, &mut Default::default(), SendFlags::NOSIGNAL)?);
+    use std::io::Write;
+
+    use rustix::net::{SendFlags, send, sendmsg};
+
+    // Joining a short reply here costs less than having the kernel fetch its list of slices.
+    let mut joined = [0; 1024];
+    let len = slices.iter().map(|slice| slice.len()).sum();
+    let mut joined = joined.get_mut(..len);
+    if let Some(mut room) = joined.as_deref_mut() {
+        room.write_vectored(slices)?;
+    }
+    let send = || match &joined {
+        Some(joined) => Ok(send(&*stream, joined, SendFlags::NOSIGNAL)?),
+        None => Ok(sendmsg(&*stream, slices, &mut Default::default(), SendFlags::NOSIGNAL)?),
+    };
     loop {
         match stream.try_io(tokio::io::Interest::WRITABLE, send) {
             Err(error) if error.kind() == ErrorKind::WouldBlock => {
