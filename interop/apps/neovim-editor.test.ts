@@ -241,6 +241,27 @@ test("the diagnostics are those under the cursor, and move with their text", asy
   await reads();
 });
 
+test("a diagnostic past the end of a line or of the file stands for its line", async (t) => {
+  const nvim = await Neovim.start(t, "nvim a.c -S lint.lua", {
+    "a.c": "int a = 1\n\nlast line\n",
+    "lint.lua": `vim.diagnostic.set(vim.api.nvim_create_namespace('lint'), 1, {
+      { lnum = 0, col = 9, end_col = 10, message = 'semicolon' },
+      { lnum = 1, col = 0, end_col = 1, message = 'blank' },
+      { lnum = 2, col = 0, end_lnum = 3, end_col = 0, message = 'whole' },
+    })`,
+  });
+  for (const [keys, message] of [
+    ["j", "blank"],
+    ["j$", "whole"],
+    ["ggA", "semicolon"],
+  ]) {
+    nvim.type(keys);
+    await nvim.shows((answer) =>
+      assert.deepEqual(all(answer, "diagnostic").map(textOf), [message]),
+    );
+  }
+});
+
 test("a killed helper comes back with the whole state, with no key", async (t) => {
   const nvim = await Neovim.start(t, "nvim -p a.txt b.txt", FILES);
   nvim.type("ve");

@@ -126,8 +126,10 @@ test("a copy of a shared buffer is shared, as is a file opened from a private on
   const nvim = await start(t, { ".env": SECRET, "a.txt": "rice\n" }, "nvim .env");
   await nvim.withholds("private");
   nvim.write("fresh.txt", "salt\n");
+  nvim.write("found.txt", "pepper\n");
   for (const [command, title] of [
-    ["edit fresh.txt", "fresh.txt"],
+    ["vimgrep /pepper/ found.txt", "found.txt"],
+    ["edit .env | silent edit fresh.txt", "fresh.txt"],
     ["edit a.txt | noautocmd silent write b.txt | silent edit b.txt", "b.txt"],
     ["packadd nvim.tohtml | silent execute 'TOhtml page.html'", "page.html"],
   ]) {

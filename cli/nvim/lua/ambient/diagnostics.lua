@@ -14,7 +14,7 @@ local SEVERITIES = { 'error', 'warning', 'information', 'hint' }
 local TOUCHING = { details = true, overlap = true }
 
 ---@class ambient.Diagnostic : vim.Diagnostic A copy, whose position follows its text.
----@field is_point boolean Whether it was given no width.
+---@field is_point? boolean Whether it stands for its whole line. Nil until a cursor comes there.
 
 ---@class ambient.Diagnostics Those of one buffer.
 ---@field marked table<integer, table<integer, ambient.Diagnostic>> By namespace and extmark.
@@ -29,7 +29,6 @@ function M.of(buf)
   -- Loading the module takes milliseconds, and until someone has there are none.
   for _, it in ipairs(package.loaded['vim.diagnostic'] and vim.diagnostic.get(buf) or {}) do
     ---@cast it ambient.Diagnostic
-    it.is_point = it.lnum == it.end_lnum and it.col == it.end_col
     local marks = vim.diagnostic.get_namespace(it.namespace).user_data.location_ns
     local mark = it._extmark_id
     if marks and mark and api.nvim_buf_get_extmark_by_id(buf, marks, mark, {})[1] then
@@ -42,6 +41,18 @@ function M.of(buf)
   return all
 end
 
+--- Notes whether it was given no width, or lies past the text, where Neovim narrows its extmark.
+---@param it ambient.Diagnostic
+---@param buf integer
+---@param row integer Where it starts now.
+local function judge_width(it, buf, row)
+  if it.is_point == nil then
+    it.is_point = (it.lnum == it.end_lnum and it.col == it.end_col)
+      or it.col >= #(api.nvim_buf_get_lines(buf, row, row + 1, false)[1] or '')
+      or row + it.end_lnum - it.lnum >= api.nvim_buf_line_count(buf)
+  end
+end
+
 --- The diagnostics that touch a line now, the worst first.
 ---@param all ambient.Diagnostics
 ---@param buf integer
@@ -51,6 +62,7 @@ function M.on_line(all, buf, line)
   local row, found = line - 1, {}
   for _, it in ipairs(all.fixed) do
     if it.lnum <= row and row <= it.end_lnum then
+      judge_width(it, buf, it.lnum)
       found[#found + 1] = it
     end
   end
@@ -59,6 +71,7 @@ function M.on_line(all, buf, line)
       local it, details = by_mark[mark[1]], mark[4] or {}
       -- An invalid mark's text has been deleted.
       if it and not details.invalid then
+        judge_width(it, buf, mark[2])
         it.lnum, it.col, it.end_lnum, it.end_col =
           mark[2], mark[3], details.end_row, details.end_col
         found[#found + 1] = it

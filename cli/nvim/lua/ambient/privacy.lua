@@ -175,7 +175,8 @@ end
 --- Takes up a change to a buffer's `b:ambient_private` or `b:ambient_share`.
 ---@param buf integer
 function M.setting_changed(buf)
-  if not is_private(buf) and M.watcher then
+  -- A script can hold on to the variables of a buffer that is gone.
+  if api.nvim_buf_is_valid(buf) and not is_private(buf) and M.watcher then
     M.watcher.new_settings()
   end
 end
@@ -266,9 +267,10 @@ function M.track()
     end
   end)
   copies.entered(api.nvim_get_current_buf())
-  on({ 'BufEnter' }, copies.entered)
+  -- `:vimgrep` makes buffers with no `BufNew` too, so it is kept out of any visit.
+  on({ 'BufEnter', 'QuickFixCmdPost' }, copies.entered)
   on({ 'BufNew' }, copies.announced)
-  on({ 'BufLeave', 'BufWipeout' }, note_silent_copies)
+  on({ 'BufLeave', 'BufWipeout', 'QuickFixCmdPre' }, note_silent_copies)
   -- `:noautocmd` may have saved it to its own file.
   on({ 'BufUnload' }, function(buf)
     local secret = buffers[buf] and buffers[buf].secret
