@@ -146,7 +146,8 @@ fn poll_send(
     let len = slices.iter().map(|slice| slice.len()).sum();
     let mut joined = joined.get_mut(..len);
     if let Some(mut room) = joined.as_deref_mut() {
-        room.write_vectored(slices)?;
+        let copied = room.write_vectored(slices)?;
+        debug_assert_eq!(copied, len);
     }
     let send = || match &joined {
         Some(joined) => Ok(send(&*stream, joined, SendFlags::NOSIGNAL)?),
