@@ -2,10 +2,10 @@
 
 mod bridge;
 mod check;
-mod deep;
 mod demo;
 mod files;
 mod install;
+mod json;
 mod limits;
 mod read;
 mod serve;

@@ -72,6 +72,20 @@ fn a_files_sensitive_mark_holds_on_an_answer_and_on_a_root_element() {
 }
 
 #[test]
+fn an_attribute_with_serde_jsons_own_name_is_served_checked_and_measured() {
+    let attributes = r#""attributes":{"$serde_json::private::RawValue":1}"#;
+    let tree = format!(r#"{{"id":"app","role":"Application","title":"Notes",{attributes}}}"#);
+    let folder = Folder::new();
+    let _serve = folder.serve(&[&folder.file("tree.json", tree), "--tool"]);
+    let answer = String::from_utf8(folder.run(&["current", "--json"]).stdout).unwrap();
+    assert!(answer.contains(attributes), "{answer}");
+    assert!(folder.run(&["check", "--watch", "0"]).status.success());
+    let list = folder.file("answers.json", format!("[{answer}]"));
+    let report = folder.json(&["limits", "report", &list, "--json", "--no-costs"]);
+    assert_eq!(report["answer_bytes"]["max"], answer.trim_end().len());
+}
+
+#[test]
 fn the_readmes_tree_is_served_and_drawn() {
     let folder = Folder::new();
     let _serve = folder.serve(&[concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/tree.json")]);

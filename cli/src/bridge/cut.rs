@@ -9,7 +9,7 @@ use ambient_engine::{Limits, Provider, is_valid_id};
 use anyhow::{Context, bail};
 use serde_json::{Value, json};
 
-use crate::deep;
+use crate::json;
 
 /// `answer` as JSON, repaired and cut to `limits`, under its own protocol version and instance.
 pub fn cut(answer: &Answer, from: &Descriptor, limits: Limits) -> anyhow::Result<String> {
@@ -45,7 +45,7 @@ fn publish(engine: &Provider, line: &str) -> anyhow::Result<bool> {
 /// out with its children, and the agent would take it that nothing there is selected.
 fn with_sound_ids(line: &str) -> anyhow::Result<String> {
     // The engine has taken the line, so it nests no deeper than 1,024 levels.
-    let mut line = deep::parse(line).context("the answer's ids can't be mended")?;
+    let mut line = json::parse_deep(line).context("the answer's ids can't be mended")?;
     let (mut taken, mut pending) = (HashSet::new(), vec![&mut line["root"]]);
     let mut spare_ids = (1..).map(|number| format!("renamed-{number}"));
     while let Some(element) = pending.pop() {

@@ -7,6 +7,7 @@ use ambient_engine::protocol::{
 use serde_json::{Value, json};
 
 use super::tool::Outcome;
+use crate::json;
 
 const PARSE_ERROR: i32 = -32700;
 const INVALID_REQUEST: i32 = -32600;
@@ -39,7 +40,7 @@ pub fn interpret(line: &str) -> Action {
     if line.trim().is_empty() {
         return Action::Ignore;
     }
-    let Ok(message) = serde_json::from_str::<Value>(line) else {
+    let Ok(message) = json::parse(line.as_bytes()) else {
         return refuse(None, PARSE_ERROR, "the line is not JSON");
     };
     let params = &message["params"];

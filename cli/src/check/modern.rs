@@ -8,6 +8,7 @@ use super::report::{Field, items, list_of};
 use super::request::Request;
 use super::rules::Rule;
 use super::session::Session;
+use crate::json;
 
 /// The provider's capabilities, or `None` if nothing more can be asked of it.
 pub async fn discover(session: &mut Session<'_>) -> Option<Value> {
@@ -148,7 +149,7 @@ pub async fn tool(session: &mut Session<'_>, capabilities: &Value, sensitive: bo
     let is_current =
         |answer: &Value| answer["instance"] == descriptor.instance && answer["root"].is_object();
     let repeats = |block: &Value| {
-        let text = block["text"].as_str().and_then(|text| serde_json::from_str::<Value>(text).ok());
+        let text = block["text"].as_str().and_then(|text| json::parse(text.as_bytes()).ok());
         text.as_ref() == Some(answer)
     };
     for field in [

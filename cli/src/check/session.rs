@@ -11,7 +11,7 @@ use super::report::{Field, Report, Shape, items, one_of};
 use super::request::Request;
 use super::rules::Rule;
 use super::transport::{Endpoint, Reply};
-use crate::deep;
+use crate::json;
 
 /// A shorter token could turn up in a reply by chance.
 const MIN_TRACEABLE_TOKEN_BYTES: usize = 8;
@@ -128,7 +128,7 @@ impl Session<'_> {
     /// Text that is not JSON breaks `rule`. The protocol bounds no depth, so deep text only warns.
     pub fn parse(&mut self, rule: Rule, at: &str, text: &[u8]) -> Result<Value, Unread> {
         // serde_json's errors give a position, and none of the text.
-        match serde_json::from_slice(text) {
+        match json::parse(text) {
             Ok(document) => {
                 self.report.pass(Rule::Depth);
                 Ok(document)
@@ -243,7 +243,7 @@ pub enum Unread {
 fn parse_deep_answer(text: &str) -> anyhow::Result<Value> {
     let answer = Answer::parse(text.into())?;
     answer.walk(|_| anyhow::Ok(()))?;
-    Ok(deep::parse(answer.json())?)
+    Ok(json::parse_deep(answer.json())?)
 }
 
 /// A version, shown only if it is no more than that.

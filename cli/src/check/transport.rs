@@ -18,6 +18,7 @@ use serde_json::Value;
 use tokio::net::TcpStream;
 
 use super::request::Request;
+use crate::json;
 
 /// What a host reads, twice over, since the tool's result holds the answer twice.
 const MAX_REPLY_BYTES: usize = 2 * host::MAX_REPLY_BYTES;
@@ -82,7 +83,7 @@ impl Endpoint {
             }
             Err(error) => return Err(format!("a broken body ({error})")),
         };
-        reply.message = serde_json::from_slice(&reply.body).unwrap_or_default();
+        reply.message = json::parse(&reply.body).unwrap_or_default();
         Ok(reply)
     }
 

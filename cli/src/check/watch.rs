@@ -15,6 +15,7 @@ use super::report::{Field, items};
 use super::request::Request;
 use super::rules::Rule;
 use super::session::Session;
+use crate::json;
 
 const NOTICE_GAP: Duration = Duration::from_millis(250);
 const LONGEST_SILENCE: Duration = Duration::from_secs(15);
@@ -189,7 +190,7 @@ fn is_notice(session: &mut Session<'_>, message: &Value, len: usize) -> bool {
 
 fn parse(session: &mut Session<'_>, text: &str) -> Value {
     session.keeps_secret("a watch", text.as_bytes());
-    serde_json::from_str(text).unwrap_or_default()
+    json::parse(text.as_bytes()).unwrap_or_default()
 }
 
 fn is_tagged(meta: &Value) -> bool {

@@ -2,7 +2,6 @@
 
 mod output;
 
-use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -14,11 +13,10 @@ use ambient_engine::{App, Limits, Provider};
 use anyhow::{Context, bail, ensure};
 use serde::de::IgnoredAny;
 use serde_json::json;
-use serde_json::value::RawValue;
 use tokio::sync::oneshot;
 
 use self::output::Output;
-use crate::{files, read, signals};
+use crate::{files, json, read, signals};
 
 /// Enough for the app to write a tree of some 2,000 elements without waiting.
 #[cfg(target_os = "linux")]
@@ -156,8 +154,8 @@ fn publish_file(provider: &Provider, path: &Path) -> anyhow::Result<Vec<Event>> 
     ensure!(!text.trim().is_empty(), "{name} is empty");
     // A person needs a line and a column, which only the slower parser gives.
     serde_json::from_str::<IgnoredAny>(&text).with_context(|| format!("{name} is not JSON"))?;
-    let members: BTreeMap<String, &RawValue> = serde_json::from_str(&text).unwrap_or_default();
-    let member = |name: &str| members.get(name).map(|raw| raw.get()).filter(|raw| *raw != "null");
+    let members = json::members(&text);
+    let member = |name: &str| members.get(name).copied().filter(|raw| *raw != "null");
     match (member("op"), member("root")) {
         (None | Some(r#""publish""#), Some(root)) if root.starts_with('{') => {}
         (None, None) if member("id").or(member("role")).is_some() => {

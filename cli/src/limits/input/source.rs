@@ -13,6 +13,7 @@ use serde_json::value::RawValue;
 use super::log::Replay;
 use super::trace;
 use super::values::Values;
+use crate::json::inside;
 use crate::limits::figures::{Departures, Figures};
 
 /// A file that has given nothing after this many values is of some other kind.
@@ -121,16 +122,16 @@ struct Reader {
 impl Reader {
     /// A list is a batch of the line protocol, or else values that something such as `jq -s` joined.
     fn list_or_value(&mut self, line: u64, json: &str) {
-        let items = json.starts_with('[').then(|| parse::<Vec<&RawValue>>(json, "a list"));
-        let is_step = |item: &&RawValue| head(item.get()).is_ok_and(|head| head.op.is_some());
-        match items {
+        let list = json.starts_with('[').then(|| parse::<IgnoredAny>(json, "a list"));
+        let is_step = |item| head(item).is_ok_and(|head| head.op.is_some());
+        match list {
             None => self.count(line, |reader| reader.value(json)),
             Some(Err(error)) => self.count(line, |_| Err(error)),
-            Some(Ok(items)) if items.iter().any(is_step) => {
+            Some(Ok(_)) if inside(json).any(is_step) => {
                 self.count(line, |reader| reader.step(json, false));
             }
-            Some(Ok(items)) => {
-                items.iter().for_each(|item| self.count(line, |reader| reader.value(item.get())));
+            Some(Ok(_)) => {
+                inside(json).for_each(|item| self.count(line, |reader| reader.value(item)));
             }
         }
     }
