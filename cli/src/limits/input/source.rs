@@ -123,15 +123,15 @@ impl Reader {
     /// A list is a batch of the line protocol, or else values that something such as `jq -s` joined.
     fn list_or_value(&mut self, line: u64, json: &str) {
         let list = json.starts_with('[').then(|| parse::<IgnoredAny>(json, "a list"));
-        let is_step = |item| head(item).is_ok_and(|head| head.op.is_some());
-        match list {
+        let is_step = |item: &&str| head(item).is_ok_and(|head| head.op.is_some());
+        match list.map(|sound| sound.map(|_| inside(json).collect::<Vec<_>>())) {
             None => self.count(line, |reader| reader.value(json)),
             Some(Err(error)) => self.count(line, |_| Err(error)),
-            Some(Ok(_)) if inside(json).any(is_step) => {
+            Some(Ok(items)) if items.iter().any(is_step) => {
                 self.count(line, |reader| reader.step(json, false));
             }
-            Some(Ok(_)) => {
-                inside(json).for_each(|item| self.count(line, |reader| reader.value(item)));
+            Some(Ok(items)) => {
+                items.iter().for_each(|item| self.count(line, |reader| reader.value(item)));
             }
         }
     }
